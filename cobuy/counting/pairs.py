@@ -119,31 +119,27 @@ def _fade(
     data: Bytes, offsets: Int64s, factors: Float64s, n_items: int
 ) -> tuple[Int64s, Int32s, Int32s, Float32s]:
     room = len(data) // MIN_ENTRY_BYTES + 1
-    others, counts = np.empty(room, np.int32), np.empty(room, np.int32)
-    weights, sums = np.empty(room, np.float32), np.empty(room, np.float64)
-    places = np.zeros(n_items, np.int32)  # where the row at hand has each item, plus one
+    others, counts = np.empty(room, np.uint32), np.empty(room, np.int32)
+    weights = np.empty(room, np.float32)
+    summed_counts, summed_weights = np.zeros(n_items, np.int32), np.zeros(n_items, np.float64)
     ends = np.zeros(len(offsets), np.int64)
     for row in range(len(offsets) - 1):
-        start = end = ends[row]
+        end = kept = ends[row]
         at, cell = offsets[row], -1
         while at < offsets[row + 1]:
-            if data[at] == 0:
+            if data[np.uint64(at)] == 0:
                 at, cell = at + 1, -1
                 continue
             gap, count, weight, at = read_entry(data, at)
             cell += gap
-            other = cell & ITEM_MASK
-            if places[other] == 0:
-                others[end], counts[end], sums[end - start] = other, 0, 0.0
-                end += 1
-                places[other] = end - start
-            counts[start + places[other] - 1] += count
-            sums[places[other] - 1] += weight * factors[cell >> TIME_SHIFT]
-        kept = start
-        for entry in range(start, end):
-            places[others[entry]] = 0
-            others[kept], counts[kept] = others[entry], counts[entry]
-            weights[kept] = max(sums[entry - start], 0.0)
-            kept += counts[entry] > 0
+            other = others[np.uint64(end)] = np.uint32(cell & ITEM_MASK)
+            summed_counts[other] += count
+            summed_weights[other] += weight * factors[np.uint64(cell >> TIME_SHIFT)]
+            end += 1
+        for other in others[kept:end]:  # an item's first cell takes the sums, and leaves none
+            to, count = np.uint64(kept), summed_counts[other]
+            others[to], counts[to], weights[to] = other, count, max(summed_weights[other], 0.0)
+            summed_counts[other] = summed_weights[other] = 0
+            kept += count > 0
         ends[row + 1] = kept
-    return ends, others[: ends[-1]], counts[: ends[-1]], weights[: ends[-1]]
+    return ends, others[: ends[-1]].view(np.int32), counts[: ends[-1]], weights[: ends[-1]]

@@ -69,8 +69,8 @@ def customer_lists(
     candidates = candidates_of(shop, habits, read_cards)
     discovered, popular = candidates.discovered, candidates.popular
     everything = met.scored(habits.factor(blend.again)).followed_by(
-        discovered.scored(discovered.scores * shop.factors(discovered.items)(blend.discovery)),
-        popular.scored(popular.scores * shop.factors(popular.items)(blend.popularity)),
+        discovered.scored(discovered.scores * shop.factor(blend.discovery, discovered.items)),
+        popular.scored(popular.scores * shop.factor(blend.popularity, popular.items)),
     )
     everything = everything.merged()  # each list still starts with the items of `met`
     own_ends = everything.spread(everything.offsets[:-1] + met.sizes)

@@ -14,7 +14,7 @@ from cobuy.ranking.habits import Habits, habits_of
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.matrices import lists_of, matrix_of
 from cobuy.ranking.model import Blend
-from cobuy.ranking.neighbours import beliefs_of, vote_bases, vote_depths, votes_of
+from cobuy.ranking.neighbours import pair_scores, vote_depths
 from cobuy.ranking.regression import Term, fit
 from cobuy.ranking.shop import Shop
 from cobuy.serving.request import DEFAULT_RESULTS
@@ -22,7 +22,6 @@ from cobuy.serving.request import DEFAULT_RESULTS
 NEIGHBOURS = (25, 50, 100, 200)
 TOLERANCE = 0.005  # the share of hits that a smaller, and so faster, k may cost
 CANDIDATES = 80
-VOTE_TERMS = ("ease", "modelled_pairs", "other_pairs")
 DEFAULTS = Blend()
 
 
@@ -35,7 +34,7 @@ def fitted_blend(memory: MemoryShop, cases: list[Case]) -> Blend:
     voters = np.unique([item for case in carts + known for item in case.items]).astype(np.int32)
     pairs, bases = _vote_table(memory, voters)
     _adopt(memory, _fit_votes(memory.shop, carts, pairs, bases))
-    votes = pairs.scored(votes_of(memory.shop, bases, memory.shop.factors(pairs.items)))
+    votes = _blended(memory.shop, pairs, bases)
     _adopt(memory, _fit_neighbours(memory.shop, carts, votes))
     if known:
         votes = votes.best(memory.shop.learned.blend.neighbours, by=np.abs(votes.scores))
@@ -48,24 +47,30 @@ def _adopt(memory: MemoryShop, blend: Blend) -> None:
 
 
 def _vote_table(memory: MemoryShop, voters: Int32s) -> tuple[Lists, dict[str, Float32s]]:
-    """By item number, the pairs that are worth a vote, and each term's base for them."""
+    """By item number, the pairs that are worth a vote, and their bases by name in `Blend`: the
+    EASE weight, the belief where EASE covers both items, and the belief elsewhere."""
     shop, parts = memory.shop, []
-    columns: dict[str, list[Float32s]] = {name: [] for name in VOTE_TERMS}
     for items in np.array_split(voters, len(voters) // BATCH + 1):
-        beliefs = beliefs_of(shop, memory.tally.pair_rows(items))
-        bases = vote_bases(shop, items, beliefs)
-        sizes = np.abs(votes_of(shop, bases, shop.factors(beliefs.items)))
-        offsets, kept = beliefs.ranking(vote_depths(shop, items), by=sizes)
-        parts.append(beliefs.pick(offsets, kept))
-        for name, column in columns.items():
-            column.append(bases[name][kept] if name in bases else np.zeros(len(kept), np.float32))
-    by_number = np.searchsorted(voters, np.arange(len(shop.hidden) + 1))
-    table = Lists.chain(*parts).pooled(by_number)
-    return table, {name: np.concatenate(column) for name, column in columns.items()}
+        beliefs, _, votes = pair_scores(shop, memory.tally.pair_rows(items))
+        parts.append(beliefs.best(vote_depths(shop, items), by=np.abs(votes)))
+    pairs = Lists.chain(*parts).pooled(np.searchsorted(voters, np.arange(len(shop.hidden) + 1)))
+    is_modelled = shop.learned.modelled.take(shop.everything, mode="clip")
+    are_modelled = pairs.spread(is_modelled) & is_modelled[pairs.items]
+    return pairs, {
+        "ease": pairs.scores_in(shop.learned.ease.rows(shop.everything)),
+        "modelled_pairs": pairs.scores * are_modelled,
+        "other_pairs": pairs.scores * ~are_modelled,
+    }
+
+
+def _blended(shop: Shop, pairs: Lists, bases: dict[str, Float32s]) -> Lists:
+    blend = shop.learned.blend
+    terms = [base * shop.factor(getattr(blend, name), pairs.items) for name, base in bases.items()]
+    return pairs.scored(np.sum(terms, axis=0))
 
 
 def _fit_votes(shop: Shop, cases: list[Case], pairs: Lists, bases: dict[str, Float32s]) -> Blend:
-    votes = pairs.scored(votes_of(shop, bases, shop.factors(pairs.items)))
+    votes = _blended(shop, pairs, bases)
     wanted = _wanted(cases, _outside_carts(cases, _votes(cases, votes)).best(CANDIDATES))
     features = shop.features(wanted.items)
     terms = [

@@ -7,10 +7,11 @@ slot counts only if it points back at its own item, so a call costs nothing per 
 import numpy as np
 
 from cobuy.arrays import Float32s, Int32s, Int64s
-from cobuy.jit import kernel
+from cobuy.jit import inlined, kernel
 
 ITEM_BITS = 32
 LAST_ITEM = (1 << ITEM_BITS) - 1
+HALVINGS = 12  # narrow a float's bits down to a few per cent of its value
 
 
 @kernel
@@ -30,8 +31,11 @@ def best_of_runs(
     keys = np.empty(deepest + 1, np.int64)
     one = np.uint64(1)  # unsigned indices skip the check for negative ones
     for run in range(len(depths)):
-        best, size, worst = positions[kept[run] :], 0, LAST_ITEM
+        floor = _floor(score_bits[offsets[run] : offsets[run + 1]], depths[run])
+        best, size, worst = positions[kept[run] :], 0, floor << ITEM_BITS | LAST_ITEM
         for position in range(np.uint64(offsets[run]), np.uint64(offsets[run + 1])):
+            if score_bits[position] <= floor:
+                continue
             key = (np.int64(score_bits[position]) << ITEM_BITS) + (LAST_ITEM - items[position])
             if key <= worst:
                 continue
@@ -46,6 +50,24 @@ def best_of_runs(
                 worst = keys[size]
         kept[run + 1] = kept[run] + size
     return kept, positions[: kept[-1]]
+
+
+@inlined
+def _floor(score_bits: Int32s, depth: int) -> int:
+    """A score that `depth` entries exceed, and few more; or 0. Counting is vectorised, so several
+    passes of it cost less than inserting the entries that they rule out."""
+    low, high, above_low = 0, 1 << 31, len(score_bits)
+    for _ in range(HALVINGS):
+        if above_low <= depth + depth // 4:
+            break
+        middle, above = np.int32((low + high) // 2), np.int32(0)
+        for position in range(len(score_bits)):
+            above = np.int32(above + (score_bits[position] > middle))
+        if above >= depth:
+            low, above_low = middle, above
+        else:
+            high = middle
+    return low
 
 
 @kernel

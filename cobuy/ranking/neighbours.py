@@ -1,20 +1,19 @@
 """An item's lists, from the orders that it shares with other items."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
-from cobuy.arrays import Float32s, Float64s, Int32s, Int64s
+from cobuy.arrays import Bools, Float32s, Int32s, Int64s
 from cobuy.counts import PairRows
+from cobuy.jit import kernel
 from cobuy.ranking.lists import Lists
-from cobuy.ranking.shop import LEAST_WEIGHT, TINY, Factor, Shop
+from cobuy.ranking.shop import LEAST_WEIGHT, TINY, Shop
+from cobuy.ranking.terms import APPEAL, DEMAND, MODELLED_VOTE, OTHER_VOTE
 
 SHRINKAGE = 3.0  # the pair weight at which half of a confidence is believed
 PRIOR_LINES = 10.0  # how far best sellers steady the list of an item that has sold little
 ORDERS_PER_PRIOR_LINE = 1_000  # in a small shop they would drown every pair
-APPEAL = (0, 0.3, -0.2, 0, 0, 0)  # favours rising items and holds best sellers back
 
 # A card is as deep as its item's sales can fill with more than chance. Small shops can afford more.
 SHOP_ENTRIES = 200_000
@@ -23,12 +22,8 @@ LIST_DEPTH = 100
 FEWEST_VOTES = 10
 VOTES_PER_ORDER = 2
 
-# Of the orders that hold both items, the first and the second. Each is largest for equal items.
-SIMILARITIES: dict[str, Callable[[Float64s, Float64s, Float64s], Float64s]] = {
-    "cosine": lambda both, a, b: np.sqrt(both * both / (a * b)),
-    "jaccard": lambda both, a, b: both / (a + b - both),
-    "euclidean": lambda both, a, b: 1 / (1 + np.sqrt(a + b - 2 * both)),
-}
+SIMILARITIES = ("cosine", "jaccard", "euclidean")
+COSINE, JACCARD, EUCLIDEAN = range(3)
 
 
 @dataclass(frozen=True)
@@ -46,61 +41,43 @@ def item_lists(shop: Shop, rows: PairRows) -> ItemLists:
 
     belief(a, b)   = c / (c + SHRINKAGE) * c / n_a
     together(a, b) = (belief + prior * demand_b / n_a) * trend_b^0.3 / n_b^0.2
-    votes(a, b)    = the sum of `vote_bases`, each times its own factor for b
+    votes(a, b)    = belief and the EASE weight, each times a learned factor for b
     """
-    beliefs = beliefs_of(shop, rows)
-    prior = min(PRIOR_LINES, shop.sales.orders / ORDERS_PER_PRIOR_LINE)
-    priors = shop.demand.take(rows.others) * beliefs.spread(prior / _weights(shop, rows))
-    factor = shop.factors(rows.others)
-    together = (beliefs.scores + priors) * factor(APPEAL)
-    votes = beliefs.scored(votes_of(shop, vote_bases(shop, rows.items, beliefs), factor))
+    beliefs, together, votes = pair_scores(shop, rows)
     depths = list_depths(shop, rows.items)
     return ItemLists(
         rows.items,
         beliefs.scored(together).best(depths),
         nearest(shop, rows, depths),
-        votes.best(vote_depths(shop, rows.items), by=np.abs(votes.scores)),
+        beliefs.scored(votes).best(vote_depths(shop, rows.items), by=np.abs(votes)),
     )
 
 
-def beliefs_of(shop: Shop, rows: PairRows) -> Lists:
-    """Each pair's confidence, shrunk towards 0 while the pair is rare."""
-    weights = np.maximum(rows.weights, np.float32(TINY))  # a pair that has faded away still ranks
-    pairs = Lists(rows.offsets, rows.others, weights * weights / (weights + SHRINKAGE), rows.counts)
-    return pairs.scaled(1 / _weights(shop, rows))
-
-
-def vote_bases(shop: Shop, items: Int32s, beliefs: Lists) -> dict[str, Float32s]:
-    """By the name of its weights in `Blend`: the EASE weight, the belief where EASE covers both
-    items, and the belief elsewhere."""
+def pair_scores(shop: Shop, rows: PairRows) -> tuple[Lists, Float32s, Float32s]:
+    """The pairs scored by belief, and their `together` scores and votes."""
     learned = shop.learned
-    voters = learned.modelled.take(items, mode="clip")
-    if not voters.any():
-        return {"other_pairs": beliefs.scores}
-    modelled = learned.modelled.take(beliefs.items, mode="clip") & beliefs.spread(voters)
-    return {
-        "ease": beliefs.scores_in(learned.ease.rows(items)),
-        "modelled_pairs": beliefs.scores * modelled,
-        "other_pairs": beliefs.scores * ~modelled,
-    }
-
-
-def votes_of(shop: Shop, bases: dict[str, Float32s], factor: Factor) -> Float32s:
-    blend = shop.learned.blend
-    return reduce(np.add, (base * factor(getattr(blend, name)) for name, base in bases.items()))
+    ease = shop.shown(learned.ease.rows(rows.items))
+    beliefs, together, votes = _score(
+        rows.offsets,
+        rows.others,
+        rows.weights,
+        1 / np.maximum(shop.sales.weights[rows.items], LEAST_WEIGHT),
+        np.float32(min(PRIOR_LINES, shop.sales.orders / ORDERS_PER_PRIOR_LINE)),
+        shop.terms.covering(rows.others),
+        ease.offsets,
+        ease.items,
+        ease.scores * shop.factor(learned.blend.ease, ease.items),
+    )
+    return Lists(rows.offsets, rows.others, beliefs, rows.counts), together, votes
 
 
 def nearest(shop: Shop, rows: PairRows, depths: Int64s) -> Lists:
     """The k nearest neighbours by the shop's measure, on the exact counts."""
-    pairs = Lists(rows.offsets, rows.others, rows.weights, rows.counts)
-    counts = shop.sales.counts
-    closeness = SIMILARITIES[shop.similarity](
-        pairs.evidence.astype(np.float64),
-        pairs.spread(counts[rows.items].astype(np.float64)),
-        counts.take(pairs.items).astype(np.float64),
+    measure, sold = SIMILARITIES.index(shop.similarity), shop.sales.counts
+    closeness = _closeness(
+        measure, rows.offsets, rows.others, rows.counts, sold[rows.items], sold, shop.hidden
     )
-    closeness[shop.hidden.take(pairs.items)] = 0
-    return pairs.scored(closeness).best(depths)
+    return Lists(rows.offsets, rows.others, closeness, rows.counts).best(depths)
 
 
 def list_depths(shop: Shop, items: Int32s) -> Int64s:
@@ -122,5 +99,57 @@ def _depths(shop: Shop, wanted: Int64s, least: int, most: int) -> Int64s:
     return np.minimum(np.maximum(wanted, max(least, affordable)), most)
 
 
-def _weights(shop: Shop, rows: PairRows) -> Float32s:
-    return np.maximum(shop.sales.weights[rows.items], LEAST_WEIGHT)
+@kernel
+def _score(
+    offsets: Int64s,
+    others: Int32s,
+    weights: Float32s,
+    scales: Float32s,
+    prior: np.float32,
+    terms: Float32s,
+    ease_offsets: Int64s,
+    ease_items: Int32s,
+    ease_votes: Float32s,
+) -> tuple[Float32s, Float32s, Float32s]:
+    beliefs, together, votes = np.empty((3, len(others)), np.float32)
+    by_ease = np.zeros(len(terms), np.float32)  # the votes of the row at hand
+    for row, scale in enumerate(scales):
+        modelled = range(ease_offsets[row], ease_offsets[row + 1])
+        vote = MODELLED_VOTE if len(modelled) else OTHER_VOTE
+        for at in modelled:
+            by_ease[ease_items[at]] = ease_votes[at]
+        for pair in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            other = np.uint32(others[pair])
+            weight = max(weights[pair], np.float32(TINY))  # a pair that has faded away still ranks
+            belief = beliefs[pair] = weight * weight / (weight + np.float32(SHRINKAGE)) * scale
+            together[pair] = (belief + prior * scale * terms[other, DEMAND]) * terms[other, APPEAL]
+            votes[pair] = belief * terms[other, np.uint32(vote)] + by_ease[other]
+        for at in modelled:
+            by_ease[ease_items[at]] = 0
+    return beliefs, together, votes
+
+
+@kernel
+def _closeness(
+    measure: int,
+    offsets: Int64s,
+    others: Int32s,
+    counts: Int32s,
+    own_sales: Int64s,
+    sales: Int64s,
+    hidden: Bools,
+) -> Float32s:
+    """From the orders that hold both items, the first and the second. Largest for equal items."""
+    closeness = np.empty(len(others), np.float32)
+    for row, a in enumerate(own_sales):
+        for pair in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            other = np.uint32(others[pair])
+            both, b = np.float64(counts[pair]), np.float64(sales[other])
+            if measure == COSINE:
+                value = np.sqrt(np.float32(both * both / (a * b)))
+            elif measure == JACCARD:
+                value = np.float32(both / (a + b - both))
+            else:
+                value = np.float32(1 / (1 + np.sqrt(a + b - 2 * both)))
+            closeness[pair] = np.float32(0) if hidden[other] else value
+    return closeness

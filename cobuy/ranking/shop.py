@@ -12,12 +12,13 @@ from cobuy.arrays import Bools, Float32s, Int32s, grown
 from cobuy.counts import Sales
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.model import Learned, Weights, weighed
+from cobuy.ranking.terms import Terms
 
 Lookalikes = Callable[[Int32s], tuple[Int32s, Float32s]]
-Factor = Callable[[Weights], Float32s]
 Publications = dict[str, bytes | None]  # None deletes the key
 Read = Callable[[list[str]], list[bytes | None]]
 
+APPEAL = (0, 0.3, -0.2, 0, 0, 0)  # favours rising items and holds best sellers back
 CHART_DEPTH = 200
 LEAST_WEIGHT = 0.01
 OLD_ORDER_WEIGHT = 1e-3  # keeps an item in the charts after its recent sales have faded to nothing
@@ -57,6 +58,10 @@ class Shop:
     def best_sellers(self) -> Lists:
         return self.chart(self.demand, self.sales)
 
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(len(self.hidden), self._terms_of)
+
     def chart(self, scores: NDArray[Any], sales: Sales) -> Lists:
         """The one list of the best items by a score that every item has."""
         shown = np.multiply(scores, ~self.hidden, dtype=np.float32)
@@ -79,26 +84,23 @@ class Shop:
     def traits(self, items: Int32s) -> Float32s:
         return self.learned.traits.take(items, axis=1, mode="clip")
 
-    def factors(self, items: Int32s) -> Factor:
-        """Gives exp(weights . features) for each item, or 0 if it is hidden."""
-        repeats = len(items) > len(self.hidden)  # then each item is worked out once, and looked up
-        features = self._all_features if repeats else self.features(items)
-        shown = ~(self.hidden if repeats else self.hidden.take(items))
-
-        def factor(weights: Weights) -> Float32s:
-            values = weighed(weights, features) * shown
-            return values.take(items) if repeats else values
-
-        return factor
+    def factor(self, weights: Weights, items: Int32s) -> Float32s:
+        """exp(weights . features) for each item, or 0 if it is hidden."""
+        return weighed(weights, self.features(items)) * ~self.hidden.take(items)
 
     def shown(self, lists: Lists) -> Lists:
         """Without hidden items, and those that another worker knows of and this one doesn't yet."""
         known = lists.where(lists.items < len(self.hidden))
         return known.where(~self.hidden[known.items])
 
-    @cached_property
-    def _all_features(self) -> Float32s:
-        return self.features(self.everything)
+    def _terms_of(self, items: Int32s) -> list[Float32s]:
+        blend, features, shown = self.learned.blend, self.features(items), ~self.hidden[items]
+        appeal, modelled, other = (
+            weighed(weights, features) * shown
+            for weights in (APPEAL, blend.modelled_pairs, blend.other_pairs)
+        )
+        is_modelled = self.learned.modelled.take(items, mode="clip")
+        return [appeal, self.demand[items], np.where(is_modelled, modelled, other), other]
 
     @cached_property
     def _recent_per_steady(self) -> np.float32:

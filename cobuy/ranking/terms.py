@@ -1,0 +1,36 @@
+"""What each item brings to the score of any pair that it is the second of."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from cobuy.arrays import Float32s, Int32s
+
+COLUMNS = APPEAL, DEMAND, MODELLED_VOTE, OTHER_VOTE = range(4)
+
+
+class Terms:
+    """A row per item, worked out on first use: one order needs few, and a sweep needs each often.
+
+    Thread-safe.
+    """
+
+    def __init__(self, n_items: int, columns_of: Callable[[Int32s], list[Float32s]]) -> None:
+        self._columns_of = columns_of
+        self._table = np.empty((n_items, len(COLUMNS)), np.float32)
+        self._is_missing = np.ones(n_items, bool)
+        self._lock = threading.Lock()
+
+    def covering(self, items: Int32s) -> Float32s:
+        """The table, in which at least these items' rows are filled."""
+        with self._lock:
+            if self._is_missing.any():
+                wanted = self._is_missing.copy()
+                if len(items) < len(wanted):
+                    wanted[:] = False
+                    wanted[items] = self._is_missing[items]
+                missing = np.flatnonzero(wanted).astype(np.int32)
+                self._table[missing] = np.column_stack(self._columns_of(missing))
+                self._is_missing[missing] = False
+        return self._table
