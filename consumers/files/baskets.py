@@ -4,7 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count, pairwise
+from hashlib import blake2b
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from consumers.files.source import SEPARATORS, Source
 from consumers.values import now
 
 BLOCK_LENGTH = 1 << 16  # small enough for its items to stay in the processor's cache
+OPENING_LINES = 100  # files that agree this far are taken for versions of one file
 
+_DIGEST_BYTES = 8
 _LINE_END = "\0"
 _END, _TOO_LONG = -1, -2
 _LEAST_SHARE_OF_LINES = 0.25  # that must hold a separator, for it to be more than punctuation
@@ -32,13 +35,16 @@ class _Numbers(ItemNumbers):
 
 
 def basket_events(source: Source, report: Report) -> Iterator[Event]:
-    """A purchase for each line, with an id that the same file always gives it."""
-    digest, time, numbers, lines = source.digest(), now(), _Numbers(), count(1)
-    for sizes, items in _blocks_of_baskets(source, report, numbers):
-        ids = list(map(numbers.ids.__getitem__, items.tolist()))
-        for (start, end), line in zip(pairwise(offsets_of(sizes).tolist()), lines, strict=False):
-            if end > start:
-                yield Purchase(f"{digest}-{line}", time, ids[start:end])
+    """A purchase for each line, whose id comes from its items, its place and the file's opening.
+
+    No id depends on a later line, so a file that has grown keeps the ids that it had.
+    """
+    time, opening = now(), blake2b(digest_size=_DIGEST_BYTES)
+    for line, items in enumerate(_baskets(source, report), 1):
+        if items:
+            digest = opening if line <= OPENING_LINES else opening.copy()
+            digest.update("\n".join([*items, _LINE_END]).encode())
+            yield Purchase(f"{digest.hexdigest()}-{line}", time, items)
 
 
 def basket_history(source: Source, report: Report) -> History:
@@ -61,6 +67,13 @@ def is_ragged(source: Source) -> bool:
     lines = filter(str.strip, source.sample.split("\n"))
     lengths = Counter(len(_cells(line, separator)) for line in lines)
     return max(lengths.values()) <= _MOST_LINES_OF_ONE_LENGTH * lengths.total()
+
+
+def _baskets(source: Source, report: Report) -> Iterator[list[str]]:
+    numbers = _Numbers()
+    for sizes, items in _blocks_of_baskets(source, report, numbers):
+        ids = list(map(numbers.ids.__getitem__, items.tolist()))
+        yield from (ids[start:end] for start, end in pairwise(offsets_of(sizes).tolist()))
 
 
 def _blocks_of_baskets(

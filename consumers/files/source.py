@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from gzip import BadGzipFile
-from hashlib import sha256
 from pathlib import Path
 from typing import IO, cast
 
@@ -26,7 +25,6 @@ SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_ERRORS = (EOFError, BadGzipFile, cast(type[Exception], isal_zlib.error))
-_DIGEST_LENGTH = 16
 
 _gunzip: Callable[[IO[bytes]], IO[bytes]] = igzip.open  # as `gzip.open`, but faster
 
@@ -76,13 +74,6 @@ class Source:
         for block, position in self._blocks(length, keep_quotes_whole):
             yield block
             self.report_progress(position, self.path.stat().st_size)
-
-    def digest(self) -> str:
-        """A name for the text, whatever its compression, encoding and line ends."""
-        digest = sha256()
-        for block, _ in self._blocks(MIB, keep_quotes_whole=False):
-            digest.update(block.encode())
-        return digest.hexdigest()[:_DIGEST_LENGTH]
 
     def _blocks(self, length: int, keep_quotes_whole: bool) -> Iterator[tuple[str, int]]:
         encoding = self.options.encoding

@@ -12,6 +12,7 @@ from cobuy.errors import CobuyError
 from cobuy.events import MAX_ORDER_ITEMS, Purchase
 from cobuy.orders import history_of
 from consumers.files import FileOptions, Report, read_events, read_history
+from consumers.files.baskets import OPENING_LINES
 from daemon.commands.file_options import show_report, with_file_options
 
 NAMED = [["whole milk", "tea, green"], ["bread"], ["bread", "whole milk", "jam"]]
@@ -113,7 +114,27 @@ def test_the_same_baskets_count_once_and_other_files_add_up(read, write):
     text = "1 2\n1 2\n"
     first, again = read(write(text, "a.dat")), read(write(gzip.compress(text.encode()), "b.dat.gz"))
     assert len(history_of(first + again).orders) == 2
-    assert len(history_of(first + read(write(text + "3\n", "c.dat"))).orders) == 5
+    assert len(history_of(first + read(write("3\n" + text, "c.dat"))).orders) == 5
+
+
+@pytest.mark.parametrize("length", [2, 3 * OPENING_LINES])
+def test_only_the_baskets_appended_to_a_file_are_new(length, read, write):
+    text = "\n".join(f"{line % 3} 7" for line in range(length))
+    before, after = read(write(text, "a.dat")), read(write(text + "\n0 7\n1 7\n", "a.dat"))
+    assert len(history_of(before + after).orders) == length + 2
+
+
+def test_a_mended_basket_past_the_opening_is_the_only_new_one(read, write):
+    opening, rest = "1 2\n" * OPENING_LINES, "1 2\n3\n"
+    before = read(write(f"{opening}{'9' * 257}\n{rest}", "a.dat"))
+    after = read(write(f"{opening}9\n{rest}", "a.dat"))
+    assert len(history_of(before + after).orders) == len(after) == len(before) + 1
+
+
+def test_files_that_open_differently_share_no_later_basket(read, write):
+    rest = "1 2\n" * 2 * OPENING_LINES
+    monday, tuesday = (read(write(f"{first}\n{rest}", "export.dat")) for first in "34")
+    assert len(history_of(monday + tuesday).orders) == len(monday) + len(tuesday)
 
 
 def test_baskets_are_read_without_polars_or_numba(write):
