@@ -21,6 +21,7 @@ _AVAILABILITY = {
     **dict.fromkeys(("backorder", "onbackorder", "preorder"), True),
 }
 _NO_VALUE = r"^(?i:n/?a|#n/a|null|none|nan|-+)$"
+_TOTAL = r"^(?i:(grand |sub[ -]?)?totals?|sum|summe|gesamt(summe)?|totale|totaal):?$"
 _MEASURE = re.compile(r"-?(0|[1-9]\d{0,10})([.,]\d{1,17})?")  # not a code such as 007 or an EAN
 _MOST_ROWS_AN_ITEM = 2
 
@@ -32,6 +33,8 @@ def catalogue_events(table: Table, report: Report) -> Iterator[Event]:
     for rows in rows_of(table, report, positions):
         items = rows.ids(rows.column("item"), required=True)
         _refuse_sales(table, items)
+        is_total = items.str.contains(_TOTAL) & texts(rows.column("name")).is_null()
+        rows.leave_out(is_total, "row is a total")
         fields = _fields_of(rows)
         extras = {f".{at}": _attribute_texts(rows.column(f".{at}")) for at in attributes.values()}
         kept = rows.take("catalogue items")

@@ -241,6 +241,12 @@ def test_a_catalogue(write):
         read_history(path)
 
 
+def test_a_catalogues_totals_are_no_items(read, write, report):
+    path = write("sku,name,price\nTOTAL,Toothpaste,2\nSubtotal,,2\nB,,3\nGrand Total:,,5\n")
+    assert [update.item_id for update in read(path)] == ["TOTAL", "B"]
+    assert report.left_out["row is a total"].count == 2
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
