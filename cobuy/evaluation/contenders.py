@@ -14,7 +14,7 @@ from cobuy.evaluation.measures import CUTOFF, Answer
 from cobuy.evaluation.memory import MemoryShop
 from cobuy.mining.itemsets import find_itemsets
 from cobuy.mining.miner import TRIAL_BUDGET, mine
-from cobuy.mining.published import strongest_by_item
+from cobuy.mining.published import first_by_item
 from cobuy.mining.rules import ANTECEDENT, CONSEQUENT, Rules, derive_rules
 from cobuy.mining.thresholds import BUDGET, OverBudget, Thresholds
 from cobuy.ranking.learning import learn, panel, tune
@@ -61,7 +61,7 @@ class Cobuy(Contender):
             memory.fixed |= panel(memory.keys, history)
         if self._method == "rules":
             rules = mine(history.orders.baskets, history.item_ids, Thresholds()).rules
-            memory.set_rules(strongest_by_item(rules, memory.shop.list_length))
+            memory.set_rules(first_by_item(rules.sorted_by(), memory.shop.list_length))
 
     def observe(self, orders: Orders) -> None:
         assert self._memory

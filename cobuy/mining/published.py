@@ -7,9 +7,8 @@ from cobuy.arrays import offsets_of
 from cobuy.mining.rules import ANTECEDENT, Rules
 
 
-def strongest_by_item(rules: Rules, n: int) -> dict[str, bytes]:
-    """By item id, the `n` strongest rules whose antecedent holds it, as a JSON array."""
-    rules = rules.sorted_by()
+def first_by_item(rules: Rules, n: int) -> dict[str, bytes]:
+    """By item id, the first `n` rules whose antecedent holds it, as a JSON array."""
     antecedents = rules.part(ANTECEDENT).places()
     by_item = np.argsort(antecedents.items, kind="stable")
     rows = np.repeat(np.arange(len(rules)), antecedents.sizes)[by_item]

@@ -6,11 +6,14 @@ from functools import partial
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from cobuy.arrays import Int64s
+from cobuy.events import Item
 from cobuy.mining.counter import ItemsetCounter
 from cobuy.mining.miner import Mined, mine
-from cobuy.mining.published import strongest_by_item
+from cobuy.mining.published import first_by_item
+from cobuy.mining.rules import Rules
 from cobuy.mining.thresholds import OverBudget, Thresholds
 from cobuy.noise import likely_noise
 from daemon.background.job import IDLE_SECONDS, QUIET_SECONDS, Job
@@ -37,15 +40,29 @@ FOLD_AFTER_SECONDS = 10.0
 class Round:
     """One mining, and what has happened since."""
 
-    mined: Mined
+    rules: Rules  # strongest first
     item_ids: list[str]
-    hidden: set[str]
+    noise: set[str]  # as mined
+    hidden: set[str]  # as published
     table: Table
     counter: ItemsetCounter
     keys: Int64s
-    rest: float
-    drift: int = 0
+    status: Mining = Mining()
+    changed_orders: int = 0
+    has_other_noise: bool = False
     stale_since: float | None = None
+
+    @property
+    def is_owed(self) -> bool:
+        """Whether so much has changed that the next mining counts as pending."""
+        orders = self.rules.itemsets.orders
+        tolerated = TOLERANCE * orders if orders > SMALL_SHOP else 0
+        return self.has_other_noise or self.changed_orders > tolerated
+
+    @property
+    def has_rested(self) -> bool:
+        rest = min(max(REST * self.status.seconds, SHORTEST_REST_SECONDS), LONGEST_REST_SECONDS)
+        return self.stale_since is not None and time.monotonic() > self.stale_since + rest
 
 
 class Miner(Job):
@@ -70,29 +87,27 @@ class Miner(Job):
         if changes.entries:
             counts = current.counter.count(changes.orders.baskets, changes.orders.signs)
             write(self._store, [table.add(changes.end, itemset_changes(current.keys, counts), {})])
-            current.drift += len(changes.orders)
+            current.changed_orders += len(changes.orders)
             current.stale_since = current.stale_since or time.monotonic()
-            flipped = {
-                i for i, item in changes.catalogue.items() if item.hidden != (i in current.hidden)
-            }
-            if flipped:
-                current.hidden ^= flipped
-                current.drift += current.mined.itemsets.orders  # noise changes what is mined
-                self._publish(current)
+            self._follow_catalogue(current, changes.catalogue)
         if table.wants_folding(FOLD_AFTER_SECONDS):
             table.fold_some()
-        orders = current.mined.itemsets.orders
-        is_owed = current.drift > (TOLERANCE * orders if orders > SMALL_SHOP else 0)
-        if Notice.REBUILD in changes.notices or self._has_rested(current):
+        if Notice.REBUILD in changes.notices or current.has_rested:
             return False
-        if is_owed:
+        if current.is_owed:
             return self._log.wait(changes.end, QUIET_SECONDS)
         self._report(changes.end)
         self._log.wait(changes.end, QUIET_SECONDS if table.state.changes else IDLE_SECONDS)
         return True
 
-    def _has_rested(self, current: Round) -> bool:
-        return bool(current.stale_since and time.monotonic() > current.stale_since + current.rest)
+    def _follow_catalogue(self, current: Round, items: dict[str, Item]) -> None:
+        """Stock and blocks only filter the rules, but noise changes what is mined."""
+        if any(item.noise != (item_id in current.noise) for item_id, item in items.items()):
+            current.has_other_noise = True
+        if (hidden := _hidden_among(items)) != items.keys() & current.hidden:
+            current.hidden = current.hidden.difference(items) | hidden
+            current.status = replace(current.status, rules=self._publish(current))
+            write_status(self._store, self._deadline(), current.status)
 
     def _mine(self) -> Round:
         started = time.monotonic()
@@ -103,17 +118,22 @@ class Miner(Job):
         keys = itemset_keys(larger.baskets)
         self._deadline()
         table.replace(snapshot.cursor, itemset_changes(keys, larger.counts), {})
-        hidden = {item_id for item_id, item in snapshot.catalogue.items() if item.hidden}
-        counter = ItemsetCounter(larger.baskets)
-        current = Round(mined, snapshot.item_ids, hidden, table, counter, keys, 0)
+        current = Round(
+            mined.rules.sorted_by(),
+            snapshot.item_ids,
+            {item_id for item_id, item in snapshot.catalogue.items() if item.noise},
+            _hidden_among(snapshot.catalogue),
+            table,
+            ItemsetCounter(larger.baskets),
+            keys,
+        )
         rules = self._publish(current)
         seconds = time.monotonic() - started
-        current.rest = min(max(REST * seconds, SHORTEST_REST_SECONDS), LONGEST_REST_SECONDS)
-        noise = likely_noise(snapshot.history, snapshot.catalogue)
-        status = Mining(
-            snapshot.cursor, time.time(), rules, mined.description, failure, seconds, noise
+        suspects = likely_noise(snapshot.history, snapshot.catalogue)
+        current.status = Mining(
+            snapshot.cursor, time.time(), rules, mined.description, failure, seconds, suspects
         )
-        write_status(self._store, self._deadline(), status)
+        write_status(self._store, self._deadline(), current.status)
         return current
 
     def _within_budget(self, snapshot: Snapshot) -> tuple[Mined, str]:
@@ -134,12 +154,16 @@ class Miner(Job):
     def _publish(self, current: Round) -> int:
         """Store the rules that mention no hidden item, and say how many there are."""
         hidden = np.array([item_id in current.hidden for item_id in current.item_ids], bool)
-        rules = current.mined.rules.take(~current.mined.rules.mention(hidden))
-        by_item = strongest_by_item(rules, self._settings.list_length)
-        everything = msgspec.json.encode(list(rules.sorted_by()))
+        rules = current.rules.take(~current.rules.mention(hidden))
+        by_item = first_by_item(rules, self._settings.list_length)
+        everything = msgspec.json.encode(list(rules))
         deadline = self._deadline()
         write(self._store, [current.table.add(current.table.state.cursor, {}, {})])  # still ours?
         lists = {self._store.keys.rules + item_id: rules for item_id, rules in by_item.items()}
         publish_family(self._store, deadline, RULES, lists)
         Blob(self._store, RULES).write(everything)
         return len(rules)
+
+
+def _hidden_among(items: dict[str, Item]) -> set[str]:
+    return {item_id for item_id, item in items.items() if item.hidden}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from cobuy import association_rules, frequent_itemsets
 from cobuy.mining import selection
 from cobuy.mining.miner import mine
-from cobuy.mining.published import strongest_by_item
+from cobuy.mining.published import first_by_item
 from cobuy.mining.rule import MEASURES, Rule
 from cobuy.mining.rules import derive_rules
 from cobuy.mining.stability import SEED, with_stability
@@ -101,11 +101,11 @@ def test_redundant_rules_are_those_no_better_than_a_shorter_one():
 
 @pytest.mark.parametrize("hidden", [[], [0, 5], range(12)])
 def test_each_item_gets_its_strongest_visible_rules(hidden):
-    rules = mine(packed(BASKETS), IDS, Thresholds(min_count=5)).rules
+    rules = mine(packed(BASKETS), IDS, Thresholds(min_count=5)).rules.sorted_by()
     hidden_ids = {IDS[number] for number in hidden}
-    visible = [rule for rule in rules.sorted_by() if hidden_ids.isdisjoint(rule.items)]
+    visible = [rule for rule in rules if hidden_ids.isdisjoint(rule.items)]
     expected = {item: [rule for rule in visible if item in rule.antecedent][:4] for item in IDS}
-    published = strongest_by_item(rules.take(~rules.mention(np.isin(np.arange(12), hidden))), 4)
+    published = first_by_item(rules.take(~rules.mention(np.isin(np.arange(12), hidden))), 4)
     assert published == {item: msgspec.json.encode(best) for item, best in expected.items() if best}
 
 
@@ -124,5 +124,5 @@ def test_stability_is_the_number_of_parts_whose_mining_finds_the_rule(own):
 
 def test_no_rules_can_be_published_and_tested_for_stability():
     rules = mine(packed(BASKETS), IDS, Thresholds(min_count=300)).rules
-    assert strongest_by_item(rules.take(~rules.mention(np.ones(12, bool))), 4) == {}
+    assert first_by_item(rules.take(~rules.mention(np.ones(12, bool))), 4) == {}
     assert list(with_stability(rules, packed(BASKETS), Thresholds(), 2)) == []

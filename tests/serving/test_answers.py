@@ -3,7 +3,7 @@ import pytest
 from cobuy.errors import InvalidArgument
 from cobuy.events import Item, Kind, customer_key
 from cobuy.mining.miner import mine
-from cobuy.mining.published import strongest_by_item
+from cobuy.mining.published import first_by_item
 from cobuy.mining.thresholds import Thresholds
 from cobuy.ranking.learning import panel
 from cobuy.serving.request import MAX_CART, METHODS
@@ -31,7 +31,7 @@ EVENTS = [
 def shop():
     shop, events = shop_of(EVENTS, catalogue=CATALOGUE), history(EVENTS)
     rules = mine(events.orders.baskets, events.item_ids, Thresholds(min_count=3)).rules
-    shop.set_rules(strongest_by_item(rules, 20))
+    shop.set_rules(first_by_item(rules.sorted_by(), 20))
     shop.fixed |= panel(shop.keys, events)
     return shop
 
