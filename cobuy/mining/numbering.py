@@ -79,7 +79,9 @@ def _through_pickle(baskets: list[Collection[Hashable]]) -> tuple[Baskets, list[
     """None unless every item is an integer or a short string."""
     file = io.BytesIO()
     pickler = _PlainPickler(file, PROTOCOL)
-    pickler.fast = True  # write an object again, not a reference to it
+    # Write an object again, not a reference to it. The flag is deprecated, but nothing else is as
+    # quick. A Python that ignores it writes opcodes which send the items to the dictionary.
+    pickler.fast = True
     try:
         pickler.dump(baskets)
     except pickle.PicklingError:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cobuy.errors import InvalidArgument
-from cobuy.mining.numbering import FIRST_SLOTS, numbered
+from cobuy.mining.numbering import FIRST_SLOTS, _through_pickle, numbered
 
 LETTERS = "a7\0é茶"
 Size = Enum("Size", ["SMALL", "LARGE"])
@@ -47,6 +47,14 @@ def test_mixed_collections_arrays_and_views_that_do_not_last():
     assert_numbered(np.array([[1, 2], [2, 2]]), [[1, 2], [2]])
     views = (group for _, group in groupby(range(5), lambda item: item // 2))
     assert_numbered(views, [[0, 1], [2, 3], [4]])
+
+
+def test_only_speed_depends_on_the_picklers_fast_mode(monkeypatch):
+    monkeypatch.setattr("cobuy.mining.numbering._PlainPickler.fast", False)  # hides the real flag
+    basket = ["tea", "milk", 7]
+    baskets = [basket, ["milk", 7], basket]
+    assert _through_pickle(baskets) is None
+    assert_numbered(baskets, baskets)
 
 
 def test_many_distinct_items():
