@@ -54,6 +54,17 @@ class Access:
         return refusal
 
 
+def closed_routes(settings: Settings, host: str) -> str:
+    """What no client can reach for want of a token, in a line for the log; or nothing."""
+    if settings.write_token:
+        return ""
+    if settings.read_token:
+        return "POST /v1/events is closed; set COBUY_WRITE_TOKEN to open it."
+    if is_loopback(host):
+        return ""
+    return "Beyond loopback, only health and webhooks are open; set COBUY_WRITE_TOKEN for the rest."
+
+
 def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback

@@ -1,5 +1,6 @@
 """The web application: its routes, and how errors become answers."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from importlib.metadata import version
@@ -13,7 +14,7 @@ from cobuy.connection import RedisErrors
 from cobuy.errors import InvalidArgument
 from consumers.limits import Reason, Rejected
 from daemon.problems import redis_problem
-from daemon.web.access import Access
+from daemon.web.access import Access, closed_routes
 from daemon.web.dashboard.routes import dashboard_routes
 from daemon.web.events import event_routes
 from daemon.web.lists import list_routes
@@ -24,6 +25,8 @@ from daemon.web.reads import SharedReads
 from daemon.web.responses import failure
 from daemon.web.timing import Timing
 
+log = logging.getLogger("cobuy")
+
 
 def create_app(parts: Parts, host: str) -> ASGIApp:
     """`host` is the address that the server listens on."""
@@ -31,6 +34,8 @@ def create_app(parts: Parts, host: str) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        if warning := closed_routes(parts.settings, host):
+            log.warning(warning)
         async with aclosing(reads):
             yield
 
@@ -61,7 +66,9 @@ async def _answer(_: Request, error: Exception) -> Response:
             status = 413 if error.reason == Reason.TOO_LARGE else 400
             return failure(status, error.detail, reason=error.reason)
         case HTTPException():
-            return failure(error.status_code, error.detail)
+            answer = failure(error.status_code, error.detail)
+            answer.headers.update(error.headers or {})
+            return answer
         case ClientDisconnect():
             return failure(400, "the request broke off")
         case _:

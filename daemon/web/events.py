@@ -11,6 +11,7 @@ from consumers.decoding import Decoder, Rejected
 from consumers.values import now
 from consumers.webhooks import VENDORS, is_authentic
 from daemon.web.openapi import operation
+from daemon.web.pacing import keep_pace
 from daemon.web.parameters import body_of
 from daemon.web.parts import Parts
 from daemon.web.responses import Json, failure
@@ -43,14 +44,17 @@ def event_routes(parts: Parts) -> APIRouter:
             raise
         outcome = parts.intake.record(events, origin=origin)
         receipt = Receipt(outcome.stored.total(), outcome.repeated.total())
-        for reject in outcome.rejects:
+        if outcome.rejects:  # sound events that would grow an order past its limit
+            reject = outcome.rejects[0]
             return failure(413, reject.detail, reason=reject.reason, **structs.asdict(receipt))
         return Json(receipt)
 
     @routes.post("/v1/events", openapi_extra=described)
     async def events(request: Request) -> Response:
         """One event or an array. A 2xx means that all are stored; if one is malformed, none is."""
-        return await run_in_threadpool(store, await body_of(request), parts.decoder, "http")
+        body = await body_of(request)
+        await keep_pace(parts.store, body)
+        return await run_in_threadpool(store, body, parts.decoder, "http")
 
     @routes.post("/v1/webhooks/{vendor}", openapi_extra=described | _SIGNED)
     async def webhook(request: Request) -> Response:

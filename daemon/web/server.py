@@ -48,7 +48,8 @@ def bind(address: str) -> socket.socket:
     try:
         return socket.create_server((host.strip("[]"), int(port)), family=family, backlog=BACKLOG)
     except OSError as error:
-        raise CobuyError(f"can't listen on {address} ({error.strerror}); change --listen") from None
+        cause = str(error.strerror).partition(" (")[0]  # the rest repeats the address
+        raise CobuyError(f"can't listen on {address} ({cause}); change --listen") from None
 
 
 def serve(app: ASGIApp, listener: socket.socket) -> None:

@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from consumers.limits import MAX_REQUEST_BYTES
 from daemon.settings import Settings
-from daemon.web.access import Access
+from daemon.web.access import Access, closed_routes
 from daemon.web.server import MAX_HEAD_BYTES
 from tests.servers import HOST
 from tests.web.samples import READ_TOKEN, SECRET, WRITE_TOKEN, bearer
@@ -100,6 +100,13 @@ def test_beyond_loopback_nothing_is_open_while_no_token_is_set():
         client.post("/v1/events", auth=("", "")),
     )
     assert [asyncio.run(request).status_code for request in asked] == [200, 401, 401]
+
+
+def test_routes_that_no_token_opens_are_announced():
+    assert "only health" in closed_routes(Settings(), "0.0.0.0")
+    assert "/v1/events" in closed_routes(Settings(read_token="r"), HOST)
+    assert not closed_routes(Settings(), HOST)
+    assert not closed_routes(Settings(write_token="w"), "0.0.0.0")
 
 
 def test_no_secret_is_shown_or_logged(guarded):
