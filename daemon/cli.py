@@ -1,5 +1,6 @@
 """The `cobuy` command."""
 
+import re
 import signal
 import sys
 from pkgutil import resolve_name
@@ -63,7 +64,8 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.ClickException as error:
-        note(f"cobuy: {error.format_message()} See --help.")
+        one_line = re.sub(r"\n\s*", " ", error.format_message())
+        note(f"cobuy: {one_line} See --help.")
         sys.exit(error.exit_code)
     except (CobuyError, OSError) as error:
         note(f"cobuy: {error}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from cobuy.errors import CobuyError
 from daemon.settings import EVERYTHING, Settings
@@ -25,6 +26,20 @@ def with_settings(*names: str) -> Decorator:
     """Give a command a flag for each named setting, and pass them as `settings`."""
     flags = [*map(setting_flag, names), _config_option]
     return flag_group("settings", Settings, flags, names)
+
+
+def given(names: Sequence[str]) -> dict[str, Any]:
+    """Those of the running command's settings that a flag, a variable or the file sets."""
+    context = click.get_current_context()
+    return {
+        name: context.params[name]
+        for name in names
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
+    }
+
+
+def flag_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def flag_group(
@@ -49,11 +64,11 @@ def flag_group(
 def setting_flag(name: str) -> Decorator:
     field = Settings.__dataclass_fields__[name]
     return click.option(
-        "--" + name.replace("_", "-"),
+        flag_name(name),
         envvar=f"COBUY_{name.upper()}",
         default=field.default,
         show_default=bool(field.default),
-        multiple=isinstance(field.default, tuple),
+        multiple=_is_repeatable(name),
         is_flag=isinstance(field.default, bool) or None,
         **field.metadata,
     )
@@ -74,9 +89,19 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
             guess = "".join(get_close_matches(name, EVERYTHING, n=1))
             remedy = f"did you mean {guess}?" if guess else "see `cobuy run --help`"
             raise CobuyError(f"{path} has an unknown setting {key!r}; {remedy}")
-        if isinstance(value, dict):
-            value = [f"{left}={right}" for left, right in value.items()]
-        context.default_map[name] = value
+        words = _words(value)
+        context.default_map[name] = words if _is_repeatable(name) else ",".join(words)
+
+
+def _words(value: object) -> list[str]:
+    """A TOML value as one would type it, so that it is checked as a flag is."""
+    if isinstance(value, dict):
+        return [f"{left}={right}" for left, right in value.items()]
+    return list(map(str, value if isinstance(value, list) else [value]))
+
+
+def _is_repeatable(name: str) -> bool:
+    return isinstance(getattr(Settings, name), tuple)
 
 
 _config_option = click.option(

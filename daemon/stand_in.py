@@ -21,7 +21,15 @@ POLL_SECONDS = 0.05
 GIVE_UP_SECONDS = 15.0
 
 
+def await_lists(store: Store, settings: Settings) -> None:
+    """For a command that has made all its changes."""
+    with StandIn(store, settings) as stand_in:
+        stand_in.await_lists()
+
+
 class StandIn(ExitStack):
+    """Runs a daemon's loops from when they are first needed until the block ends."""
+
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__()
         self._store = store
@@ -31,7 +39,8 @@ class StandIn(ExitStack):
 
     def keep_pace(self) -> None:
         """Call between writes, so that the log never grows far ahead of the counters."""
-        self._attend()
+        if self._loops or pending(self._store):
+            self._attend()
         while is_far_behind(self._store):
             self._pause()
 
@@ -65,6 +74,8 @@ class StandIn(ExitStack):
             self.enter_context(running([worker.loop], worker.leases))
             self.enter_context(running(background, background_leases))
             self._loops = [worker.loop, *background]
+            for loop in self._loops:  # all are told to stop before any is waited for
+                self.callback(loop.stop)
         problem = next((loop.problem for loop in self._loops if loop.problem), None)
         if not problem:
             self._last_healthy = time.monotonic()

@@ -7,11 +7,13 @@ import gzip
 import hashlib
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import IO
 
 import msgspec
 from msgspec import Struct, msgpack
@@ -24,12 +26,12 @@ from store.books import BOOKS
 from store.draft import Draft
 from store.ledger import RECORDS_PER_WRITE, Ledger
 from store.models import BLEND
+from store.policy import policy_key
 from store.redis_store import FORMAT, Store
 from store.snapshot import Snapshot
 from store.state import Head
 
 LENGTH_BYTES = 4
-POLICY_KEY = "policy"
 HASHES = ("positions", "rejects:by-reason")
 
 
@@ -49,24 +51,22 @@ class Page(Struct):
 
 def back_up(store: Store, path: Path) -> int:
     """Write the file, whole or not at all, and return how many records it holds."""
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise CobuyError(f"can't write {path}; name an ordinary file in a folder that exists")
     # Positions come first: should they lag the records, Kafka only repeats a few.
     hashes = {name: store.redis.hgetall(store.key(name)) for name in HASHES}
     rejects = store.redis.lrange(store.key("rejects"), 0, -1)
     snapshot = Snapshot.take(store, BOOKS.values())
-    policy, blend = store.redis.get(store.key(POLICY_KEY)), Blob(store, BLEND).read()
+    policy, blend = store.redis.get(policy_key(store)), Blob(store, BLEND).read()
     pages = [
         Page(book, {key.decode(): record for key, record in some if record})
         for book, records in snapshot.records.items()
         for some in batched(list(records.items()), RECORDS_PER_WRITE // 2)
     ]
-    with NamedTemporaryFile(dir=path.parent, delete=False) as unfinished:
-        with gzip.open(unfinished, "wb", compresslevel=3) as file:
-            header = Header(FORMAT, snapshot.item_ids, hashes, rejects, policy, blend)
-            for frame in map(msgpack.encode, (header, *pages)):
-                file.write(len(frame).to_bytes(LENGTH_BYTES) + frame)
-        unfinished.flush()
-        os.fsync(unfinished.fileno())
-    Path(unfinished.name).replace(path)
+    header = Header(FORMAT, snapshot.item_ids, hashes, rejects, policy, blend)
+    with _replacing(path) as raw, gzip.open(raw, "wb", compresslevel=3) as file:
+        for frame in map(msgpack.encode, (header, *pages)):
+            file.write(len(frame).to_bytes(LENGTH_BYTES) + frame)
     return sum(len(page.records) for page in pages)
 
 
@@ -80,7 +80,7 @@ def restore(store: Store, path: Path) -> int:
         raise CobuyError(f"the shop {store.keys.prefix!r} is not empty; give another --prefix")
     store.redis.set(marker, identity)
     if header.policy:
-        store.redis.set(store.key(POLICY_KEY), header.policy)
+        store.redis.set(policy_key(store), header.policy)
     if header.blend:
         Blob(store, BLEND).write(header.blend)
     ledger = Ledger(store)
@@ -90,6 +90,20 @@ def restore(store: Store, path: Path) -> int:
         ledger.edit(partial(_add_page, page))
     ledger.edit(partial(_finish, store, header))
     return sum(len(page.records) for page in pages)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read. It takes the path's place if the block ends well."""
+    with NamedTemporaryFile(dir=path.parent, prefix=f"{path.name}.", delete=False) as file:
+        unfinished = Path(file.name)
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
 
 
 def _read(path: Path) -> tuple[Header, list[Page]]:

@@ -64,9 +64,13 @@ def erase(ledger: Ledger) -> bool:
     return True
 
 
+def count_records(store: Store, book: Book) -> int:
+    """How many count towards the limit, which fully refunded orders do too."""
+    return int(store.redis.zcard(book.by_time(store)))
+
+
 def _expired(store: Store, book: Book, limit: int, window_days: int | None) -> list[str]:
-    by_time = book.by_time(store)
-    count = store.redis.zcard(by_time)
+    by_time, count = book.by_time(store), count_records(store, book)
     excess = count - limit
     if window_days and count > 1:
         strays = min(max(int(count * STRAY_SHARE), 1), MOST_STRAYS)

@@ -37,7 +37,9 @@ def classify(
     if as_json:
         print_json(inference)
         return
-    errors = [(k, error, "chosen" * (k == inference.k)) for k, error in inference.errors.items()]
+    errors = [
+        (k, error, "chosen" if k == inference.k else "") for k, error in inference.errors.items()
+    ]
     print_table(("k", "held-out error", ""), errors)
     click.echo()
     print_table(

@@ -39,12 +39,11 @@ def item(
         changes["pinned"] = pins
     with open_shop(settings) as store:
         if changes:
-            from daemon.stand_in import StandIn
+            from daemon.stand_in import await_lists
 
             event = msgspec.json.encode({"type": "item", "item_id": item_id, **changes})
             Ledger(store).record(Decoder().decode(event, now()))
-            with StandIn(store, settings) as stand_in:
-                stand_in.await_lists()
+            await_lists(store, settings)
         entry = msgspec.structs.asdict(read_items(store, [item_id]).get(item_id, Item()))
     del entry["updated"]
     if as_json:

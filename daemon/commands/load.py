@@ -5,19 +5,23 @@ from pathlib import Path
 import click
 
 from consumers.files import FileOptions, Report, read_events
+from daemon import policy
 from daemon.commands.file_options import show_report, with_file_options
-from daemon.options import INPUT_FILE, json_option, with_settings
-from daemon.policy import POLICY
-from daemon.settings import STORE, Settings
+from daemon.options import INPUT_FILE, flag_name, given, json_option, with_settings
+from daemon.settings import STORE, USUAL_MAX_ORDERS, Settings
 from daemon.shop import open_real_shop
-from daemon.terminal import print_json, progress
+from daemon.terminal import note, print_json, progress
+from store.books import ORDERS
 from store.ledger import Ledger, Outcome
+from store.redis_store import Store
+from store.retention import count_records
 from store.state import Head
+from store.summary import has_daemons
 
 
 @click.command("import")
 @click.argument("files", nargs=-1, required=True, type=INPUT_FILE)
-@with_settings(*STORE, *POLICY)
+@with_settings(*STORE, *policy.POLICY)
 @with_file_options
 @json_option
 def load(
@@ -33,6 +37,7 @@ def load(
     reports = {str(file): Report() for file in files}
     outcome = Outcome()
     with open_real_shop(settings) as store, StandIn(store, settings) as stand_in:
+        _apply_given_settings(store)
         ledger = Ledger(store)
         for file, report in reports.items():
             with progress(f"Loading {Path(file).name}") as advance:
@@ -44,6 +49,7 @@ def load(
                     stand_in.keep_pace()
             show_report(report)
         stand_in.await_learning()
+        _warn_if_full(store)
         head = Head.read(store)
     new, repeats = outcome.stored.total(), outcome.repeated.total()
     if as_json:
@@ -54,3 +60,18 @@ def load(
             f"Stored {new:,} events; {repeats:,} changed nothing. "
             f"The shop has {head.orders:,} orders and {head.item_ids:,} items."
         )
+
+
+def _apply_given_settings(store: Store) -> None:
+    changes = policy.differences(store, given(policy.POLICY))
+    if changes and has_daemons(store):
+        flags = ", ".join(map(flag_name, changes))
+        note(f"Ignoring {flags}: a daemon is running, and its settings apply.")
+    elif changes:
+        policy.change(store, changes)
+
+
+def _warn_if_full(store: Store) -> None:
+    limit = policy.for_command(store, Settings()).max_orders or USUAL_MAX_ORDERS
+    if count_records(store, ORDERS) >= limit:
+        note(f"The shop keeps only its newest {limit:,} orders; raise --max-orders to keep more.")

@@ -1,5 +1,7 @@
 """Commands that look after a shop: `forget`, `verify`, `rebuild`, `backup` and `restore`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -17,6 +19,8 @@ from store.jobs import COUNTING
 from store.ledger import Ledger
 from store.log import Notice
 from store.redis_store import Store
+from store.state import START, Head
+from store.summary import has_daemons
 
 
 @click.command()
@@ -24,11 +28,13 @@ from store.redis_store import Store
 @with_settings(*STORE)
 def forget(settings: Settings, customers: tuple[str, ...]) -> None:
     """Erase customers. Their orders go on counting, with no link to them."""
+    from daemon.stand_in import await_lists
+
     events = [Forget(customer_key(checked_id("customer", each)), now()) for each in customers]
-    with open_shop(settings) as store:
+    with _open_used_shop(settings) as store:
         Ledger(store).record(events)
-        _await_lists(store, settings)
-    click.echo(f"Erased {len(events)} customer{'s' * (len(events) > 1)}.")
+        await_lists(store, settings)
+    click.echo(f"Erased {len(events)} customer{'s' if len(events) > 1 else ''}.")
 
 
 @click.command()
@@ -58,9 +64,11 @@ def verify(settings: Settings, as_json: bool) -> None:
 @with_settings(*STORE)
 def rebuild(settings: Settings) -> None:
     """Redo counters, rules and lists from the ledger. The old lists serve until replaced."""
+    from daemon.stand_in import await_lists
+
     with open_shop(settings) as store:
         Ledger(store).notify(Notice.REBUILD)
-        _await_lists(store, settings)
+        await_lists(store, settings)
     click.echo("Rebuilt.")
 
 
@@ -69,7 +77,7 @@ def rebuild(settings: Settings) -> None:
 @with_settings(*STORE)
 def backup(settings: Settings, file: Path) -> None:
     """Write the shop, as it is at one moment, to a file. Daemons may go on meanwhile."""
-    with open_shop(settings) as store, progress("Backing up"):
+    with _open_used_shop(settings) as store, progress("Backing up"):
         records = backups.back_up(store, file)
     click.echo(f"Wrote {records:,} records to {file}.")
 
@@ -82,14 +90,19 @@ def restore(settings: Settings, file: Path) -> None:
     from daemon.stand_in import StandIn
 
     with open_real_shop(settings) as store, StandIn(store, settings) as stand_in:
+        if has_daemons(store):  # it would take the backup's orders, but keep its own limits
+            raise CobuyError("a daemon is running in this shop; stop it, or give another --prefix")
         with progress("Restoring"):
             records = backups.restore(store, file)
         stand_in.await_learning()
     click.echo(f"Restored {records:,} records.")
 
 
-def _await_lists(store: Store, settings: Settings) -> None:
-    from daemon.stand_in import StandIn
-
-    with StandIn(store, settings) as stand_in:
-        stand_in.await_lists()
+@contextmanager
+def _open_used_shop(settings: Settings) -> Iterator[Store]:
+    """An empty shop is nearly always the wrong one, and success there would mislead."""
+    with open_shop(settings) as store:
+        if Head.read(store).cursor == START:
+            place = f"the shop {settings.prefix!r} at {store.address}"
+            raise CobuyError(f"{place} is empty; check --redis and --prefix")
+        yield store

@@ -1,31 +1,40 @@
 """`cobuy recommend`: one list, as an app would get it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from cobuy.serving.recommender import Recommender
 from cobuy.serving.request import DEFAULT_RESULTS, METHODS
-from daemon.options import json_option, with_settings
+from daemon.options import flag_name, json_option, with_settings
 from daemon.settings import STORE, Settings
 from daemon.shop import open_shop
 from daemon.terminal import print_json, print_table
 
-# Each list's method, what its ids are, and the flags that only it takes.
-LISTS = {
-    "together": ("together", "one item", {"method"}),
-    "similar": ("similar", "one item", set()),
-    "cart": ("cart", "items", {"method", "customer"}),
-    "customer": ("for_customer", "one customer", {"method", "only_new"}),
-    "buy-again": ("buy_again", "one customer", set()),
-    "popular": ("popular", "no id", set()),
-    "trending": ("trending", "no id", set()),
+
+class Call(NamedTuple):
+    """How to ask `Recommender` for one kind of list."""
+
+    name: str
+    id_count: int | None  # None for any number, which go in as one list
+    takes: str
+    own_flags: tuple[str, ...] = ()
+
+
+CALLS = {
+    "together": Call("together", 1, "one item", ("method",)),
+    "similar": Call("similar", 1, "one item"),
+    "cart": Call("cart", None, "items", ("method", "customer")),
+    "customer": Call("for_customer", 1, "one customer", ("method", "only_new")),
+    "buy-again": Call("buy_again", 1, "one customer"),
+    "popular": Call("popular", 0, "no id"),
+    "trending": Call("trending", 0, "no id"),
 }
-COMMON_FLAGS = {"n", "exclude", "category", "segment"}
+COMMON_FLAGS = ("n", "exclude", "category", "segment")
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(list(LISTS)))
+@click.argument("kind", type=click.Choice(list(CALLS)))
 @click.argument("ids", nargs=-1)
 @click.option("-n", "--n", type=int, default=DEFAULT_RESULTS, show_default=True, help="How many.")
 @click.option("--customer", help="Whose cart it is.")
@@ -40,15 +49,16 @@ def recommend(
     settings: Settings, kind: str, ids: tuple[str, ...], as_json: bool, **flags: Any
 ) -> None:
     """Show a list with reasons, for an item, the items of a cart, or a customer."""
-    method, takes, own_flags = LISTS[kind]
+    call = CALLS[kind]
     given = {name: value for name, value in flags.items() if value or name == "n"}
-    for name in given.keys() - COMMON_FLAGS - own_flags:
-        raise click.UsageError(f"`{kind}` does not take --{name.replace('_', '-')}.")
-    if takes != "items" and len(ids) != takes.startswith("one"):
-        raise click.UsageError(f"`{kind}` takes {takes}.")
+    if unwanted := [name for name in given if name not in COMMON_FLAGS + call.own_flags]:
+        raise click.UsageError(f"`{kind}` does not take {flag_name(unwanted[0])}.")
+    if call.id_count not in (None, len(ids)):
+        raise click.UsageError(f"`{kind}` takes {call.takes}.")
+    arguments = [ids] if call.id_count is None else ids
     with open_shop(settings) as store:
-        ask = getattr(Recommender(store.redis, settings.prefix), method)
-        results = ask(*([ids] if takes == "items" else ids), explain=True, **given)
+        ask = getattr(Recommender(store.redis, settings.prefix), call.name)
+        results = ask(*arguments, explain=True, **given)
     if as_json:
         print_json({"items": results})
     else:

@@ -43,7 +43,7 @@ def send(settings: Settings, file: Path, rate: float | None, file_options: FileO
             if failures:
                 break
         producer.flush()
-        for failure in failures:
-            raise failure
+        if failures:
+            raise failures[0]
     show_report(report)
     click.echo(f"Sent {sent:,} events to {settings.topic}.")

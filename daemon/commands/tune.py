@@ -17,7 +17,7 @@ from store.snapshot import Snapshot
 def tune(settings: Settings, as_json: bool) -> None:
     """Fit the blend to the shop's recent orders, and adopt it if it wins on held-out ones."""
     from daemon.background.learner import fit_blend, relearn
-    from daemon.stand_in import StandIn
+    from daemon.stand_in import await_lists
 
     with open_shop(settings) as store:
         with progress("Fitting"):
@@ -25,8 +25,7 @@ def tune(settings: Settings, as_json: bool) -> None:
             tuning = fit_blend(store, snapshot)
         if tuning.adopted:
             relearn(Ledger(store), snapshot)
-            with StandIn(store, settings) as stand_in:
-                stand_in.await_lists()
+            await_lists(store, settings)
     if as_json:
         print_json(tuning)
     else:

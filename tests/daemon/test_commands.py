@@ -1,6 +1,7 @@
 """The commands, as a user runs them."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import sys
 import pytest
 import redis
 
+from store.backup import back_up
+from store.redis_store import Store
 from tests.daemons import Daemon, cobuy, cobuy_json
 from tests.servers import HOST, free_port, wait_until
 
@@ -58,12 +61,53 @@ def test_a_backup_moves_a_shop_whole_to_a_cluster(shop, cluster_url, prefix, tmp
     assert "not empty" in cobuy("restore", backup, check=False, **target).stderr
 
 
+@pytest.mark.parametrize("command", ["backup old.backup", "forget c0"])
+def test_nothing_seems_to_succeed_in_a_mistyped_shop(shop, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.backup").write_text("precious")
+    result = cobuy(*command.split(), check=False, **shop | {"prefix": "comands"})
+    assert result.returncode and "is empty" in result.stderr
+    assert (tmp_path / "old.backup").read_text() == "precious"
+
+
+def test_a_backup_that_fails_leaves_the_folder_as_it_was(shop, tmp_path, monkeypatch):
+    pipe, old = tmp_path / "pipe", tmp_path / "old"
+    os.mkfifo(pipe)
+    old.write_text("precious")
+    assert "ordinary file" in cobuy("backup", pipe, check=False, **shop).stderr
+
+    def fill_disk(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fill_disk)
+    with pytest.raises(OSError):
+        back_up(Store(shop["redis"], shop["prefix"]), old)
+    assert set(tmp_path.iterdir()) == {pipe, old}
+    assert pipe.is_fifo() and old.read_text() == "precious"
+
+
+def test_settings_given_to_an_import_apply_even_with_no_new_orders(files, store):
+    place = {"redis": store.url, "prefix": store.keys.prefix}
+
+    def similar_after(*flags):
+        cobuy("import", files[0], *flags, **place)
+        return store.redis.get(store.keys.similar + "1")
+
+    jaccard = similar_after("--similarity", "jaccard")
+    assert similar_after() == jaccard
+    assert similar_after("--similarity", "cosine") != jaccard
+    trimmed = cobuy("import", files[0], "--max-orders", 4, **place)
+    assert "has 4 orders" in trimmed.stdout and "newest 4 orders" in trimmed.stderr
+
+
 def test_commands_find_the_private_redis_of_a_daemon_which_keeps_its_data(files, tmp_path):
     place = {"data_dir": tmp_path / "my shop"}
     with Daemon(**place) as daemon:
         client = redis.Redis.from_url(re.search(r"redis://[\d.:]+", daemon.log)[0])
         assert client.config_get("bind") == {"bind": HOST}
+        assert "daemon is running" in cobuy("restore", files[0], check=False, **place).stderr
         assert cobuy_json("import", files[0], **place)["stored"] == 9
+        assert "Ignoring --max-orders" in cobuy("import", files[0], max_orders=4, **place).stderr
         assert cobuy_json("import", files[0], **place)["stored"] == 0
         cobuy("forget", "c0", **place)
         assert client.exists("cobuy:customer:c0", "cobuy:customer:c1") == 1
@@ -103,12 +147,28 @@ def test_a_flag_beats_a_variable_which_beats_the_file(shop, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("window_days = true", "--window-days"),
+        ("max_orders = 2.5", "--max-orders"),
+        ('mapping = "order_id=ref"\nkafka_tls = false\ndata_dir = 3', "--listen"),
+    ],
+)
+def test_the_file_is_checked_as_flags_are(shop, tmp_path, line, complaint):
+    config = tmp_path / "cobuy.toml"
+    config.write_text(line)
+    assert complaint in cobuy("run", config=config, listen="nowhere", check=False, **shop).stderr
+
+
+@pytest.mark.parametrize(
     ("arguments", "remedy"),
     [
         (["status", "--redis", f"redis://:hidden@{HOST}:{free_port()}"], "check --redis"),
         (["status", "--redis", "redis://:hid/den@localhost"], "percent-encoded"),
         (["status", "--prefix", "a{b}"], "prefix must be"),
         (["run", "--listen", "8480"], "HOST:PORT"),
+        (["recommend"], "together, similar"),
+        (["recommend", "popular", "--only-new"], "does not take --only-new"),
         (["recommend", "together"], "one item"),
         (["recommend", "popular", "-n", 0], "n must be"),
         (["import", "missing.csv"], "does not exist"),
