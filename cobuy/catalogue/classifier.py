@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from cobuy.arrays import Float64s, Int32s
-from cobuy.catalogue.features import Features, of_item, of_point, of_text
+from cobuy.catalogue.features import PRICE, Features, of_item, of_point, of_text
 from cobuy.catalogue.search import WINDOW, Search
 from cobuy.errors import CobuyError, InvalidArgument
 from cobuy.events import Item
@@ -115,10 +115,23 @@ class Inference(Struct):
 
 
 def infer_categories(catalogue: dict[str, Item]) -> Inference:
-    """Give a category to each item that lacks one and resembles an item that has one."""
+    """Give a category to each item that lacks one and resembles an item that has one.
+
+    A like price alone is no resemblance: nearly every item has that with some other.
+    """
     items = sorted(catalogue.items())
-    examples = [item for _, item in items if item.category and of_item(item, with_category=False)]
-    queries = {item_id: item for item_id, item in items if not item.category}
+    examples: list[Item] = []
+    telling: set[str] = set()
+    for _, item in items:
+        if item.category and (features := of_item(item, with_category=False)):
+            examples.append(item)
+            telling.update(features)
+    telling.discard(PRICE)
+    queries = {
+        item_id: item
+        for item_id, item in items
+        if not item.category and not telling.isdisjoint(of_item(item))
+    }
     classifier = KnnClassifier[str]()
     if not examples:
         return Inference(classifier.k, {}, [])

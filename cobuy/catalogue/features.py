@@ -11,6 +11,7 @@ from cobuy.events import Item
 Features = dict[str, float]
 
 NUMBER = "#"  # starts the name of a number; no word holds this sign
+PRICE = NUMBER  # the one number without a name
 LARGEST_NUMBER = 1e100  # its square, summed over any catalogue, is still finite
 LONGEST_NOMINAL = 60  # an attribute with more characters is prose
 PROSE_WEIGHT = 0.3  # of a word in prose, where one in a name weighs 1

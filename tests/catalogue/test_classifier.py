@@ -101,6 +101,16 @@ def test_inference_fills_in_only_missing_categories():
     }
 
 
+def test_a_price_alone_gives_no_category():
+    catalogue = {
+        "tea": Item("green tea", "Tea", price=4),
+        "mint": Item("mint tea", price=5),
+        "nails": Item("steel nails", price=4),
+        "nameless": Item(price=4),
+    }
+    assert [each.item_id for each in infer_categories(catalogue).assignments] == ["mint"]
+
+
 def test_inference_ignores_the_catalogues_order():
     items = [(str(n), Item("tea", f"c{n % 7}" if n % 5 else "")) for n in range(100)]
     assert infer_categories(dict(items)) == infer_categories(dict(reversed(items)))
