@@ -121,10 +121,11 @@ def _lines_of(rows: Rows) -> Lines:
     # An order's own cells repeat on each of its rows, and are read only where they change.
     fields = [pl.col(field) for field in _ORDER_FIELDS if field in rows.frame]
     changes = pl.any_horizontal(field.ne_missing(field.shift()) for field in fields)
-    starts = np.flatnonzero(rows.frame.select(changes).to_series().scatter(0, True).to_numpy())
+    is_start = rows.frame.select(changes).to_series().scatter(0, True)
+    starts = np.flatnonzero(is_start.to_numpy())
     sizes = np.diff(starts, append=rows.frame.height)
     run_of_row = np.repeat(np.arange(len(starts), dtype=np.int32), sizes)
-    heads = {field: rows.column(field, starts) for field in _ORDER_FIELDS}
+    heads = {field: rows.column(field).filter(is_start) for field in _ORDER_FIELDS}
     order = rows.ids(heads["order"], run_of_row, required=True)
     items, item_of_row = rows.distinct("item")
     items = rows.ids(items, item_of_row, required=True)
@@ -157,12 +158,12 @@ def _completed(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _details_of(rows: Rows, lines: Lines, frame: pl.DataFrame) -> pl.DataFrame:
-    prices = rows.cells.numbers(rows.column("price", lines.kept))
+    prices = rows.cells.numbers(rows.column("price")[lines.kept])
     return frame.select(
         "item",
         pl.col("time").fill_null(0),  # undated, so that any catalogue is newer
-        name=texts(rows.column("name", lines.kept)).str.head(MAX_TEXT_LENGTH),
-        category=texts(rows.column("category", lines.kept)).str.head(MAX_ID_LENGTH),
+        name=texts(rows.column("name")[lines.kept]).str.head(MAX_TEXT_LENGTH),
+        category=texts(rows.column("category")[lines.kept]).str.head(MAX_ID_LENGTH),
         price=pl.when(prices.is_finite() & (prices >= 0)).then(prices),
     )
 

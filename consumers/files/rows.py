@@ -40,12 +40,11 @@ class Rows:
         if OVERFLOW in frame and frame[OVERFLOW].null_count() < frame.height:
             self.leave_out(texts(frame[OVERFLOW]).is_not_null(), _TOO_WIDE)
 
-    def column(self, field: str, rows: Int64s | None = None) -> pl.Series:
+    def column(self, field: str) -> pl.Series:
         """A field's cells, which are all empty if the table has no such column."""
         if field in self.frame:
-            return self.frame[field] if rows is None else self.frame[field].gather(rows)
-        length = self.frame.height if rows is None else len(rows)
-        return pl.Series(field, dtype=pl.String).clear(length)
+            return self.frame[field]
+        return pl.Series(field, dtype=pl.String).clear(self.frame.height)
 
     def distinct(self, field: str) -> tuple[pl.Series, Int32s]:
         """A field's distinct cells and each row's code, so that a cell is checked only once."""

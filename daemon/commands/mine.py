@@ -1,9 +1,12 @@
 """`cobuy mine`: the rules of a file, with no server."""
 
 import gc
+import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,6 +29,26 @@ def _without_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
+@contextmanager
+def _not_importable(name: str) -> Iterator[None]:
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(name, None)
+    try:
+        yield
+    finally:
+        if modules[name] is None:
+            del modules[name]
+
+
+def _load_numba() -> None:
+    """What numba does before its first kernel, which can overlap with reading the file."""
+    from numba.core.registry import cpu_target
+
+    # Its test for a BLAS would import all of scipy.linalg, which mining never uses.
+    with _not_importable("scipy.linalg.cython_blas"):
+        cpu_target.target_context.refresh()
+
+
 @click.command()
 @click.argument("file", type=INPUT_FILE)
 @click.option("--catalogue", type=INPUT_FILE, help="A file of names, categories and prices.")
@@ -45,7 +68,8 @@ def mine(
     With no --min-support or --min-count, cobuy chooses the thresholds and says which.
     """
     thresholds = thresholds_of(settings)
-    with progress(f"Reading {file.name}") as report_progress:
+    with ThreadPoolExecutor(1) as meanwhile, progress(f"Reading {file.name}") as report_progress:
+        meanwhile.submit(_load_numba)
         history, report = read_history(file, file_options, report_progress)
     show_report(report)
     items = {}
