@@ -56,12 +56,15 @@ def cases_of(training: Orders, later: Orders, most: int, seed: int = 0) -> list[
     cases = []
     for task in TASKS:
         for order in shuffled[eligible[task][shuffled]][:most].tolist():
-            one, *rest = random.permutation(
-                later.baskets.items[offsets[order] : offsets[order + 1]]
-            ).tolist()
+            basket = later.baskets.items[offsets[order] : offsets[order + 1]]
+            items, targets = _given_and_hidden(task, random.permutation(basket).tolist())
             customer = later.customers.names[codes[order]] if task in ("known", "next") else None
-            items, targets = {"item": ([one], rest), "next": ([], [one, *rest])}.get(
-                task, (rest, [one])
-            )
             cases.append(Case(task, order, items, customer, targets))
     return sorted(cases, key=lambda case: case.order)
+
+
+def _given_and_hidden(task: str, basket: list[int]) -> tuple[list[int], list[int]]:
+    if task == "next":
+        return [], basket
+    one, rest = basket[:1], basket[1:]
+    return (one, rest) if task == "item" else (rest, one)

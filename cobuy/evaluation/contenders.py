@@ -9,7 +9,7 @@ import numpy as np
 
 from cobuy.baskets import History, Orders
 from cobuy.counting.clock import RECENT
-from cobuy.evaluation.cases import Case
+from cobuy.evaluation.cases import TASKS, Case
 from cobuy.evaluation.measures import CUTOFF, Answer
 from cobuy.evaluation.memory import MemoryShop
 from cobuy.mining.itemsets import find_itemsets
@@ -27,7 +27,7 @@ APRIORI_SUPPORT = 0.001
 
 class Contender(ABC):
     name: str
-    tasks: tuple[str, ...] = ("cart", "known", "item", "next")
+    tasks: tuple[str, ...] = tuple(TASKS)
     refit_days: float = 7  # in a live replay
 
     @abstractmethod

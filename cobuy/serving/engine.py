@@ -35,7 +35,8 @@ class Engine:
         found = dict(zip(needs, (yield needs), strict=True))
         context = self._context(task, request, found)
         epoch = context.shop.epoch
-        hidden, categories = (yield from shelf.hidden.current(epoch, found)), NOTHING
+        hidden = yield from shelf.hidden.current(epoch, found)
+        categories = NOTHING
         if request.category:
             categories = yield from shelf.categories.current(epoch, found)
         if method == "blend":
@@ -57,8 +58,7 @@ class Engine:
     def _needs(self, request: Request) -> list[str]:
         keys = self._keys
         needs = [keys.shop_card, *self._shelf.hidden.needs]
-        for item in request.items:
-            needs.append(keys.item_card + item)
+        needs += [keys.item_card + item for item in request.items]
         if request.customer:
             needs.append(keys.customer_card + request.customer)
         if request.segment:

@@ -53,7 +53,7 @@ def request_of(
     items: list[str],
     customer: Id | None = None,
     /,
-    exclude: Iterable[Id] = (),
+    exclude: Iterable[Id] | None = None,
     category: str | None = None,
     segment: str | None = None,
     explain: bool = False,
@@ -61,7 +61,7 @@ def request_of(
     if not (_is_integer(n) and 1 <= n <= MAX_RESULTS):
         raise InvalidArgument("n", f"must be a whole number from 1 to {MAX_RESULTS}")
     excluded = set(items)
-    if exclude is not None and not (type(exclude) is tuple and not exclude):
+    if exclude is not None:
         excluded.update(checked_ids("exclude", exclude, MAX_EXCLUDED))
     return Request(
         int(n),

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from cobuy.arrays import Int32s
-from cobuy.baskets import DAY, Baskets, Feedback, History, Labels, Orders
+from cobuy.baskets import DAY, Baskets, History, Labels, Orders
 from cobuy.errors import InvalidArgument
+from cobuy.records import feedback_of
 from cobuy.simulation.demand import GUEST, SEGMENTS, Demand, baskets_of_lines
 from cobuy.simulation.products import item_event, item_id
 
@@ -66,7 +67,7 @@ class SimulatedShop:
 
     def history(self, orders: int, days: float = 90, end: int | None = None) -> History:
         """New orders, oldest first, over the `days` up to `end` (epoch milliseconds, or now)."""
-        return History(self._orders(orders, days, end), _no_feedback(), self.item_ids)
+        return History(self._orders(orders, days, end), feedback_of([]), self.item_ids)
 
     def purchases(
         self, orders: int, days: float = 90, end: int | None = None
@@ -145,13 +146,3 @@ def _customer_labels(customers: Int32s) -> Labels:
     codes = customers.copy()
     came, codes[known] = np.unique(customers[known], return_inverse=True)
     return Labels(codes, [f"c{number + 1}" for number in came.tolist()])
-
-
-def _no_feedback() -> Feedback:
-    return Feedback(
-        items=np.empty(0, np.int32),
-        times=np.empty(0, np.int64),
-        customers=Labels.of([]),
-        kinds=np.empty(0, np.uint8),
-        signs=np.empty(0, np.int64),
-    )

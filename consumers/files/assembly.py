@@ -3,7 +3,8 @@
 import numpy as np
 
 from cobuy.arrays import Int32s, Int64s, offsets_of
-from cobuy.baskets import Baskets, Feedback, History, Labels, Orders
+from cobuy.baskets import Baskets, History, Labels, Orders
+from cobuy.records import feedback_of
 
 _ITEM_BITS = 32
 
@@ -35,7 +36,7 @@ def assemble(
         _without_unused(segments.take(sold)),
         np.ones(len(sold), np.int64),
     )
-    return History(orders, _no_feedback(), items.names)
+    return History(orders, feedback_of([]), items.names)
 
 
 def _without_unused(labels: Labels) -> Labels:
@@ -47,8 +48,3 @@ def _without_unused(labels: Labels) -> Labels:
     new_codes: Int32s = np.full(len(is_used), -1, np.int32)
     new_codes[used] = np.arange(len(used))
     return Labels(new_codes[labels.codes], [labels.names[code] for code in used.tolist()])
-
-
-def _no_feedback() -> Feedback:
-    times = signs = np.empty(0, np.int64)
-    return Feedback(np.empty(0, np.int32), times, no_labels(0), np.empty(0, np.uint8), signs)

@@ -8,7 +8,7 @@ from cobuy.errors import InvalidArgument
 from consumers.files.options import FileOptions
 
 # Usual headers for each field, best first, in lower case and without spaces or punctuation.
-USUAL_NAMES = {
+_USUAL_NAMES = {
     "order": """orderid ordernumber orderno ordernum orderref orderreference invoiceno invoiceid
         invoicenumber invoice transactionid transactionno transactionnumber basketid receiptid
         receiptno receiptnumber billno amazonorderid incrementid order transaction basket tid""",
@@ -32,6 +32,7 @@ USUAL_NAMES = {
     "price": "price unitprice lineitemprice itemprice productprice variantprice regularprice",
     "available": "available instock isavailable availability",
 }
+USUAL_NAMES = {field: tuple(names.split()) for field, names in _USUAL_NAMES.items()}
 GROUP = "group"  # in Shopify's export, what ties a row without an order id to its order
 FIELDS = {
     "orders": (
@@ -97,7 +98,7 @@ def _find_fields(header: list[str], chosen: dict[str, str]) -> dict[str, int] | 
     wanted = {field: plain(heading) for field, heading in chosen.items()}
     if any(name and name not in header for name in wanted.values()):
         return None
-    candidates = {field: names.split() for field, names in USUAL_NAMES.items()}
+    candidates = {field: list(names) for field, names in USUAL_NAMES.items()}
     free = set(header) - set(wanted.values())
 
     def best(names: list[str]) -> str:

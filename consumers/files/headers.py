@@ -60,7 +60,7 @@ def no_header(source: Source, rows: Sequence[Row]) -> CobuyError:
         if heading and plain(heading) not in present:
             return source.error(f"has no column {heading!r}; check --column against its header")
     # Only a row that is surely a header is shown: a row of data could describe a person.
-    usual = {name for names in USUAL_NAMES.values() for name in names.split()}
+    usual = {name for names in USUAL_NAMES.values() for name in names}
     shown = ", ".join(widest[:_SHOWN_HEADINGS]) if usual & set(map(plain, widest)) else ""
     return source.error(
         f"has no usual columns for orders, ratings or a catalogue{shown and f' among {shown}'}; "
