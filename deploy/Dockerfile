@@ -1,9 +1,19 @@
 # From the checkout's root: docker build --file deploy/Dockerfile --tag cobuy .
 FROM python:3.13-slim AS build
+# Debian drops superseded versions, so a pin would break the build.
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils
 WORKDIR /source
 COPY . .
 RUN python -m venv --without-pip /opt/cobuy \
     && pip --python /opt/cobuy install --no-cache-dir --constraint constraints.txt .
+# Drop the dependencies' own tests, and the symbols of the largest libraries. NumPy's and SciPy's
+# are left whole: their wheels are patched after linking, which `strip` can break.
+WORKDIR /opt/cobuy/lib/python3.13/site-packages
+RUN find llvmlite numba numpy scipy -type d -name tests -prune -exec rm -r {} + \
+    && find _polars_runtime_* fastexcel llvmlite uvloop zstandard -name '*.so' \
+        -exec strip --strip-unneeded {} + \
+    && /opt/cobuy/bin/python -c 'import fastexcel, numba, polars, scipy.optimize, uvloop, zstandard'
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --user-group cobuy \

@@ -61,7 +61,8 @@ spec:
             timeoutSeconds: 3
           resources:
             requests: { cpu: "1", memory: 2Gi }
-            limits: { memory: 4Gi }
+            # Mining and tuning peak near 4 GB at the default --max-orders; see docs/sizing.md.
+            limits: { memory: 6Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
