@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+import hiredis
 import redis
 import redis.asyncio
 from redis.cluster import LoadBalancingStrategy
@@ -42,6 +43,13 @@ async def connect_async(url: str, **options: Any) -> Any:
         return client
     await client.aclose()
     return address.cluster_client(redis.asyncio, options)
+
+
+class _Packer:
+    """redis-py's own packer looks at each argument in Python first, and a write has thousands."""
+
+    def pack(self, name: str | bytes, *arguments: Any) -> list[bytes]:
+        return [hiredis.pack_command((*name.split(), *arguments))]
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,13 +107,14 @@ class Address:
 
     def client(self, library: ModuleType, overrides: dict[str, Any]) -> Any:
         options = DEFAULTS | overrides | self.options
+        packer = {"command_packer": _Packer()} if library is redis else {}
         if not self.master:
-            return library.Redis.from_url(self._first_url(), **options)
+            return library.Redis.from_url(self._first_url(), **options, **packer)
         options["ssl"] = self.tls
         to_sentinels = options | self.sentinel_login | {"db": 0, "retry": None}
         sentinel = library.Sentinel(self.hosts, sentinel_kwargs=to_sentinels)
         return (sentinel.slave_for if self.replicas else sentinel.master_for)(
-            self.master, **options
+            self.master, **options, **packer
         )
 
     def cluster_client(self, library: ModuleType, overrides: dict[str, Any]) -> Any:

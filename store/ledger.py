@@ -114,15 +114,16 @@ class Ledger:
         for book, key in map(place_of, events):
             wanted[book].add(key)
         draft.load(wanted, (getattr(event, "customer_id", "") for event in events))
-        outcome = Outcome(rejects=list(rejects))
+        stored: list[type] = []
+        repeated: list[type] = []
+        refused = list(rejects)
         for event in events:
             try:
-                tally = outcome.stored if draft.books.merge(event) else outcome.repeated
-                tally[type(event)] += 1
+                (stored if draft.books.merge(event) else repeated).append(type(event))
             except TooLarge as error:
-                outcome.rejects.append(Reject("too_large", str(error), origin, event.time))
-        draft.commands += reject_commands(self.store, outcome.rejects)
-        return outcome
+                refused.append(Reject("too_large", str(error), origin, event.time))
+        draft.commands += reject_commands(self.store, refused)
+        return Outcome(Counter(stored), Counter(repeated), refused)
 
 
 def _lines(event: Event) -> int:

@@ -22,12 +22,13 @@ ROWS_AT_ONCE = 256
 
 
 def changes_of(view: str, orders: Orders, feedback: Feedback, shards: Collection[int]) -> Packed:
-    """What orders and feedback add to the rows of a view, in at least the given shards."""
+    """What orders and feedback add to the rows of a view, in the given shards."""
+    wanted = np.array([number in shards for number in range(SHARDS[view])])
     match view:
         case "pairs":
-            return pair_changes(orders, np.isin(range(SHARDS[view]), list(shards)))
+            return pair_changes(orders, wanted)
         case "profiles":
-            return profile_changes(orders, feedback)
+            return profile_changes(orders, feedback, wanted)
         case "segments":
             return segment_changes(orders)
         case _:

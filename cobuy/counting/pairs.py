@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from cobuy.arrays import Bools, Bytes, Float32s, Float64s, Int32s, Int64s, offsets_of
 from cobuy.baskets import Orders
 from cobuy.counting.clock import ITEM_MASK, TIME_SHIFT, WEIGHT, Clock, eras_of
+from cobuy.counting.distinct import distinct
 from cobuy.counting.rows import (
     MIN_ENTRY_BYTES,
+    ONE_SHARD,
     Packed,
     append,
     as_packed,
@@ -27,9 +29,8 @@ PAIRS_AT_ONCE = 8_000_000
 MAX_BYTES_PER_PAIR = 11
 
 
-def pair_changes(orders: Orders, shards: Bools | None = None) -> Packed:
-    """What the orders add to each row, or only to rows `n` with `shards[n % len(shards)]`."""
-    shards = np.ones(1, bool) if shards is None else shards
+def pair_changes(orders: Orders, shards: Bools = ONE_SHARD) -> Packed:
+    """What the orders add to each row `n` with `shards[n % len(shards)]`."""
     portions = np.cumsum(orders.baskets.sizes**2) // PAIRS_AT_ONCE
     bounds = np.flatnonzero(np.diff(portions, prepend=-1, append=-1))
     changes: Packed = {}
@@ -46,9 +47,7 @@ def pair_rows(items: Int32s, rows: Sequence[bytes], clock: Clock, n_items: int) 
 def _changes(orders: Orders, shards: Bools) -> Packed:
     items, sizes = orders.baskets.items, orders.baskets.sizes
     line_orders = np.repeat(np.arange(len(orders)), sizes)
-    cells, places = np.unique(
-        eras_of(orders)[line_orders] << TIME_SHIFT | items, return_inverse=True
-    )
+    cells, places = distinct(eras_of(orders)[line_orders] << TIME_SHIFT | items)
 
     wanted = shards[items % len(shards)]
     lines = np.sort(items[wanted].astype(np.int64) << TIME_SHIFT | line_orders[wanted])
@@ -58,7 +57,7 @@ def _changes(orders: Orders, shards: Bools) -> Packed:
         offsets_of(counts),
         lines & ITEM_MASK,
         orders.baskets.offsets,
-        places.astype(np.uint32),
+        places.view(np.uint32),
         np.column_stack((orders.signs, WEIGHT.weigh(orders))),
         cells,
     )

@@ -4,26 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cobuy.arrays import Int32s, Int64s
-from cobuy.baskets import DAY, Feedback, Labels, Orders
+from cobuy.arrays import Bools, Int64s
+from cobuy.baskets import DAY, Baskets, Feedback, Labels, Orders
 from cobuy.counting.clock import ITEM_MASK, KIND_SHIFT, TIME_MASK, TIME_SHIFT, Clock
-from cobuy.counting.rows import Packed, append, pack, unpack
+from cobuy.counting.rows import ONE_SHARD, Packed, append, pack, unpack
 from cobuy.counts import Profiles
 from cobuy.records import digests
 
 
-def profile_changes(orders: Orders, feedback: Feedback) -> Packed:
-    """What orders and feedback add to each row. A row's key is the digest of the customer id."""
-    line_orders = np.repeat(np.arange(len(orders)), orders.baskets.sizes)
-    changes = _changes(
-        orders.customers.take(line_orders),
-        (orders.times // DAY)[line_orders] << TIME_SHIFT,
-        orders.baskets.items,
-        orders.signs[line_orders],
-    )
+def profile_changes(orders: Orders, feedback: Feedback, shards: Bools = ONE_SHARD) -> Packed:
+    """What orders and feedback add to each row `n` with `shards[n % len(shards)]`.
+
+    A row's key is the digest of the customer id.
+    """
+    days = orders.times // DAY << TIME_SHIFT
+    changes = _changes(orders.customers, days, orders.baskets, orders.signs, shards)
     if len(feedback):
         stems = feedback.kinds.astype(np.int64) << KIND_SHIFT | feedback.times // DAY << TIME_SHIFT
-        append(changes, _changes(feedback.customers, stems, feedback.items, feedback.signs))
+        items = Baskets(np.arange(len(feedback) + 1), feedback.items)
+        append(changes, _changes(feedback.customers, stems, items, feedback.signs, shards))
     return changes
 
 
@@ -40,7 +39,16 @@ def profiles(rows: Sequence[bytes], clock: Clock) -> Profiles:
     )
 
 
-def _changes(customers: Labels, stems: Int64s, items: Int32s, signs: Int64s) -> Packed:
-    known = customers.codes >= 0
-    cells = stems[known] | items[known]
-    return pack(*digests(customers.take(known)), cells, signs[known], np.zeros_like(cells))
+def _changes(
+    customers: Labels, stems: Int64s, baskets: Baskets, signs: Int64s, shards: Bools
+) -> Packed:
+    """Each basket has a customer, the stem of its cells and a sign."""
+    known = np.flatnonzero(customers.codes >= 0)
+    keys, rows = digests(customers.take(known))
+    wanted = shards[np.array(keys, np.int64) % len(shards)][rows]
+    chosen = known[wanted]
+    baskets = baskets.take(chosen)
+    rows, stems, signs = (
+        column.repeat(baskets.sizes) for column in (rows[wanted], stems[chosen], signs[chosen])
+    )
+    return pack(keys, rows, stems | baskets.items, signs, np.zeros_like(signs))

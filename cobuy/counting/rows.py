@@ -20,6 +20,7 @@ from cobuy.jit import inlined, kernel
 
 Packed = dict[int, bytes]
 
+ONE_SHARD = np.ones(1, bool)
 MAX_ENTRY_BYTES = 30
 MIN_ENTRY_BYTES = 2
 
@@ -56,8 +57,9 @@ def fold(rows: Sequence[bytes]) -> list[bytes]:
 
 
 def append(rows: Packed, changes: Packed) -> None:
-    for key, run in changes.items():
-        rows[key] = rows.get(key, b"") + run
+    longer = {key: rows[key] + changes[key] for key in rows.keys() & changes.keys()}
+    rows |= changes
+    rows |= longer
 
 
 def joined(rows: Sequence[bytes]) -> tuple[Bytes, Int64s]:

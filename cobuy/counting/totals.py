@@ -19,6 +19,7 @@ from cobuy.counting.clock import (
     Clock,
     eras_of,
 )
+from cobuy.counting.distinct import distinct
 from cobuy.counting.rows import Packed, pack, unpack
 from cobuy.counts import Sales
 from cobuy.records import digests
@@ -50,7 +51,7 @@ def _entries(orders: Orders, groups: Int64s) -> tuple[Int64s, Int64s, Int64s, In
     """Each entry's group, cell, count and weight, given each order's group."""
     lines = np.repeat(np.arange(len(orders)), orders.baskets.sizes)
     stems = (groups << GROUP_SHIFT | eras_of(orders) << TIME_SHIFT)[lines] | orders.baskets.items
-    stems, places = np.unique(stems, return_inverse=True)
+    stems, places = distinct(stems)
 
     def summed(values: Int64s) -> Int64s:
         return np.bincount(places, values[lines], len(stems)).astype(np.int64)

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from cobuy.baskets import DAY
+from cobuy.counting.distinct import distinct
 from cobuy.counting.pairs import pair_changes
+from cobuy.counting.profiles import profile_changes
 from cobuy.counting.rows import append, fold, pack, unpack
 from cobuy.counting.tally import Tally
 from cobuy.events import Purchase
@@ -88,6 +90,22 @@ def test_taking_orders_back_leaves_nothing():
     for part in np.array_split(np.random.default_rng(0).permutation(len(orders)), 9):
         append(rows, pair_changes(orders.take(part)))
     assert set(fold(list(rows.values()))) == {b""}
+
+
+@pytest.mark.parametrize("size", [0, 1, 5_000])
+def test_distinct_agrees_with_numpy(size):
+    rng = np.random.default_rng(size)
+    values = rng.integers(0, 900, size) << rng.choice([0, 32, 52], size)
+    expected = np.unique(values, return_inverse=True)
+    assert [each.tolist() for each in distinct(values)] == [each.tolist() for each in expected]
+
+
+def test_shards_share_out_the_profiles():
+    history = history_of(random_purchases(3))
+    everything = profile_changes(history.orders, history.feedback)
+    for number, shards in enumerate(np.eye(16, dtype=bool)):
+        expected = {key: row for key, row in everything.items() if key % 16 == number}
+        assert profile_changes(history.orders, history.feedback, shards) == expected
 
 
 def test_one_order_today_does_not_fade_an_old_history():
