@@ -20,11 +20,9 @@ def shop(redis_url):
 
 @pytest.fixture(scope="session")
 def guarded(redis_url):
-    """Bound to every address, with both tokens, and expecting Shopify's format."""
+    """With both tokens, and expecting Shopify's format."""
     tokens = {"read_token": READ_TOKEN, "write_token": WRITE_TOKEN, "shopify_secret": SECRET}
-    daemon = Daemon(redis=redis_url, prefix="guarded", event_format="shopify", **tokens)
-    daemon._command += ["--listen", f"0.0.0.0:{daemon.port}"]  # tests still connect by loopback
-    with daemon:
+    with Daemon(redis=redis_url, prefix="guarded", event_format="shopify", **tokens) as daemon:
         posted = daemon.http.post("/dashboard/events", json=EVENTS, headers=bearer(WRITE_TOKEN))
         posted.raise_for_status()
         daemon.settle()
