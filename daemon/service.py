@@ -25,7 +25,7 @@ from daemon.web.parts import Parts
 from daemon.web.server import bind, serve
 from store.counters import is_far_behind
 from store.redis_store import Store
-from store.summary import DaemonReport, is_current, post_report, read_reports
+from store.reports import DaemonReport, is_current, post_report, read_reports
 
 if TYPE_CHECKING:
     from consumers.kafka_clients import Probe

@@ -9,7 +9,8 @@ from daemon.private_redis import PrivateRedis
 from daemon.settings import Settings
 from daemon.terminal import note
 from store.redis_store import Store
-from store.summary import has_daemons, is_simulated
+from store.reports import has_daemons
+from store.summary import is_simulated
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from daemon.settings import LISTS, STORE, Settings
 from daemon.shop import check_no_demo, open_shop
 from daemon.terminal import note
 from store.redis_store import Store
+from store.reports import has_daemons
 from store.state import START, Head
-from store.summary import has_daemons, is_simulated, mark_simulated
+from store.summary import is_simulated, mark_simulated
 
 
 @click.command()

@@ -10,7 +10,8 @@ from daemon.shop import open_shop
 from daemon.terminal import note, print_json, print_table
 from store.models import Learning, read_status
 from store.rejects import latest_rejects, rejects_by_reason
-from store.summary import Summary, is_current, read_reports
+from store.reports import is_current, read_reports
+from store.summary import Summary
 
 SEVERITY = ("ok", "starting", "degraded", "down")
 

@@ -14,9 +14,9 @@ from daemon.terminal import note, print_json, progress
 from store.books import ORDERS
 from store.ledger import Ledger, Outcome
 from store.redis_store import Store
+from store.reports import has_daemons
 from store.retention import count_records
 from store.state import Head
-from store.summary import has_daemons
 
 
 @click.command("import")

@@ -19,8 +19,8 @@ from store.jobs import COUNTING
 from store.ledger import Ledger
 from store.log import Notice
 from store.redis_store import Store
+from store.reports import has_daemons
 from store.state import START, Head
-from store.summary import has_daemons
 
 
 @click.command()
