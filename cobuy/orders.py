@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from itertools import repeat
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -50,6 +50,10 @@ class ItemNumbers(dict[str, int]):
         for item_id in item_ids:
             self[item_id]
 
+    def truncate(self, count: int) -> None:
+        while len(self.ids) > count:
+            del self[self.ids.pop()]
+
 
 @dataclass
 class Books:
@@ -66,19 +70,13 @@ class Books:
         """Merge an event into its record, and say whether that changed. May raise `TooLarge`."""
         name, key = place_of(event)
         book = getattr(self, name)
-        before = book.get(key)
-        match event:
-            case Purchase():
-                book[key] = self.scrubbed(self._purchased(before, event))
-            case Refund():
-                book[key] = self._refunded(before or Order(event.time), event)
-            case Signal():
-                book[key] = self._marked(before and self.scrubbed(before), event)
-            case ItemUpdate():
-                book[key] = self._updated(before or Item(), event)
-            case Forget():
-                book[key] = max(before or 0, event.time)
-        return bool(book[key] != before)
+        before, known_items = book.get(key), len(self.numbers)
+        try:
+            after = book[key] = self._merged(before, event)
+        except TooLarge:
+            self.numbers.truncate(known_items)
+            raise
+        return bool(after != before)
 
     def scrubbed(self, record: Personal) -> Personal:
         """The record without its customer, if they were forgotten after it.
@@ -92,6 +90,19 @@ class Books:
         if isinstance(record, Mark):
             return replace(record, kind=0, item=-1, customer="", erased=True)
         return replace(record, customer="", erased=True)
+
+    def _merged(self, before: Any, event: Event) -> object:
+        match event:
+            case Purchase():
+                return self.scrubbed(self._purchased(before, event))
+            case Refund():
+                return self._refunded(before or Order(event.time), event)
+            case Signal():
+                return self._marked(before and self.scrubbed(before), event)
+            case ItemUpdate():
+                return self._updated(before or Item(), event)
+            case Forget():
+                return max(before or 0, event.time)
 
     def _purchased(self, order: Order | None, event: Purchase) -> Order:
         numbers = list(map(self.numbers.__getitem__, event.items))

@@ -4,6 +4,7 @@ import zlib
 from itertools import groupby
 
 from cobuy.batches import batched
+from cobuy.errors import CobuyError
 from cobuy.keys import ID_END, IDS_PER_PAGE
 from cobuy.orders import ItemNumbers
 from store.atomic import Command
@@ -12,6 +13,8 @@ from store.redis_store import Store
 from store.state import Head
 
 PAGES_AT_ONCE = 200
+
+_DAMAGED = "some of the shop's item ids were deleted or changed in Redis; restore a backup"
 
 
 class ItemIds:
@@ -23,12 +26,11 @@ class ItemIds:
 
     def sync(self, head: Head) -> ItemNumbers:
         """Hold exactly the ids of `head`. The checksum notices a Redis that lost writes."""
-        while len(self.numbers) > self._count:
-            del self.numbers[self.numbers.ids.pop()]
+        self.numbers.truncate(self._count)
         if not self._extend_to(head):
             self._clear()
             if not self._extend_to(head):
-                raise Conflict
+                raise Conflict if Head.read(self._store) != head else CobuyError(_DAMAGED)
         return self.numbers
 
     def additions(self) -> tuple[list[Command], int]:

@@ -157,6 +157,14 @@ def test_an_order_cannot_grow_past_the_limit_line_by_line(store):
     (reject,) = ledger.record([order(1, items=["one more"])]).rejects
     assert reject.reason == "too_large"
     assert len(Snapshot.take(store).history.orders.baskets.items) == MAX_ORDER_ITEMS
+    assert Head.read(store).item_ids == MAX_ORDER_ITEMS
+
+
+def test_a_writer_says_so_when_item_ids_were_deleted(store):
+    Ledger(store).record([order(1)])
+    store.redis.delete(f"{store.keys.item_ids}0")
+    with pytest.raises(CobuyError, match="restore a backup"):
+        Ledger(store).record([order(2)])
 
 
 def test_rejects_are_all_counted_and_only_the_latest_kept(store):
