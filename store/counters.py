@@ -20,9 +20,9 @@ FOLD_AFTER_SECONDS = {"pairs": 60.0, "profiles": 3.0, "segments": 60.0, "totals"
 
 
 def uncounted(store: Store) -> int:
-    """About how many changes wait in the log."""
-    counted = read_states(store, [Shard("totals", 0)])[0].cursor
-    return changes_until(Head.read(store).cursor) - changes_until(counted)
+    """About how many changes wait in the log for the slowest shard."""
+    counted = min(changes_until(state.cursor) for state in read_states(store, COUNTING.values()))
+    return changes_until(Head.read(store).cursor) - counted
 
 
 def is_far_behind(store: Store) -> bool:

@@ -56,22 +56,20 @@ class Worker:
         if self._prepare:
             self._prepare()
             self._prepare = None
-        # Taken before any reading, so that a worker that was paused writes with an old deadline.
-        lease, started = self.leases.current, time.monotonic()
         mirror = self.mirror = self.mirror or Mirror(self._store, self._settings)
-        shift, self._shift = self._shift, None
-        if not shift or shift.jobs != lease.jobs:
-            shift = Shift(self._store, mirror, lease.jobs)
-        are_level = self._count(shift)
-        if mirror is not self.mirror:
-            return
-        is_slow = time.monotonic() - started > IDLE_SECONDS  # the lease may have run out
-        if are_level and not is_slow and not self._refresh(shift, lease.deadline):
+        jobs = self.leases.current.jobs
+        shift, self._shift = self._shift, None  # only a step that ends well hands it on
+        if not shift or (shift.jobs, shift.mirror) != (jobs, mirror):
+            shift = Shift(self._store, mirror, jobs)
+        may_refresh = self._count(shift)
+        # Taken before rows are read, so that a worker that is paused writes with an old deadline.
+        lease = self.leases.current
+        if may_refresh and lease.jobs == jobs and not self._refresh(shift, lease.deadline):
             self._rest(shift)
         self._shift = shift
 
     def _count(self, shift: Shift) -> bool:
-        """Advance whatever is furthest behind. Says whether all stand at the same cursor."""
+        """Advance whatever is furthest behind. Says whether the shift is level, and can go on."""
         cursor, *ahead = sorted(shift.cursors, key=changes_until)
         try:
             if not all(map(self._log.continues_from, ahead)):
@@ -86,7 +84,7 @@ class Worker:
         except Lost:
             log.warning("Counters and ledger have parted, so they are recounted from the ledger.")
             self._rebuild(shift, {at for at in shift.cursors if not self._log.continues_from(at)})
-        return not ahead
+        return not ahead and shift.mirror is self.mirror
 
     def _read(self, cursor: Cursor, until: Cursor | None) -> Changes:
         changes = self._log.read(cursor, until)
