@@ -1,5 +1,7 @@
 """A history straight from columns, with no event in between."""
 
+from itertools import compress
+
 import numpy as np
 
 from cobuy.arrays import Int32s, Int64s, offsets_of
@@ -26,7 +28,7 @@ def assemble(
     is_repeat = keys[1:] == keys[:-1]
     if is_repeat.any():
         keys = keys[np.concatenate(([True], ~is_repeat))]
-    sizes = np.bincount(keys >> _ITEM_BITS, minlength=len(times))
+    sizes = np.diff(np.searchsorted(keys, np.arange(len(times) + 1) << _ITEM_BITS))
     items = _without_unused(Labels(keys.astype(np.int32), line_items.names))
     sold = np.flatnonzero(sizes)
     orders = Orders(
@@ -47,4 +49,4 @@ def _without_unused(labels: Labels) -> Labels:
     used = np.flatnonzero(is_used[:-1])
     new_codes: Int32s = np.full(len(is_used), -1, np.int32)
     new_codes[used] = np.arange(len(used))
-    return Labels(new_codes[labels.codes], [labels.names[code] for code in used.tolist()])
+    return Labels(new_codes.take(labels.codes), list(compress(labels.names, is_used.tolist())))

@@ -34,6 +34,8 @@ _MONTHS_A_YEAR = 12
 
 def texts(cells: pl.Series) -> pl.Series:
     """Trimmed text, and null for an empty cell."""
+    if cells.null_count() == len(cells):  # as for every field that a table lacks
+        return cells.cast(pl.String)
     if cells.dtype.is_float():  # as pandas writes a column of whole numbers with gaps
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     trimmed = cells.cast(pl.String).str.strip_chars()

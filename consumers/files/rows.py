@@ -58,16 +58,19 @@ class Rows:
         if not is_bad.any():
             return
         flags = is_bad.fill_null(False).to_numpy()
-        rows = np.flatnonzero((flags if codes is None else flags[codes]) & self.kept)
-        self.kept[rows] = False
+        is_dropped = (flags if codes is None else flags[codes]) & self.kept
+        self.kept ^= is_dropped
         is_filled = pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "")
-        rows = rows[self.frame[rows].select(is_filled).to_series().arg_true()]  # blanks are no loss
+        losses = self.frame.filter(is_dropped).select(is_filled).to_series().arg_true()
+        rows = np.flatnonzero(is_dropped)[losses]  # a blank row is no loss
         if len(rows):
             examples = (self._describe(int(row), reason != _TOO_WIDE) for row in rows)
             self._report.leave_out(reason, examples, len(rows))
 
     def ids(self, cells: pl.Series, codes: Int32s | None = None, *, required: bool) -> pl.Series:
         field, ids = cells.name, texts(cells)
+        if not required and field not in self.frame:
+            return ids
         if (ids.str.starts_with("=") | ids.str.starts_with("'")).any():
             ids = texts(ids.str.replace(_GUARDED_ID, "${1}${2}"))
         if ids.str.ends_with(".0").all() and ids.str.contains(_WHOLE_FLOAT).all():
