@@ -26,6 +26,8 @@ class Subject:
     @classmethod
     def of(cls, history: History, catalogue: Mapping[str, Item], by: str, bands: int) -> Self:
         baskets = history.orders.baskets
+        if by == "item" and not catalogue:
+            return cls(baskets, history.item_ids, [""] * len(history.item_ids), [])
         entries = [catalogue.get(item, UNKNOWN) for item in history.item_ids]
         if by == "item":
             noise = [number for number, entry in enumerate(entries) if entry.noise]

@@ -3,14 +3,19 @@
 import gc
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
+from cobuy.baskets import Baskets, History
+from cobuy.events import Item
+from cobuy.mining.thresholds import Thresholds
 from consumers.files import FileOptions, read_catalogue, read_history
+from consumers.files.apart import read_apart
 from daemon.commands.file_options import show_report, with_file_options
 from daemon.commands.rule_options import RuleOptions, analyse, thresholds_of, with_rule_options
 from daemon.options import INPUT_FILE, with_settings
@@ -41,12 +46,19 @@ def _not_importable(name: str) -> Iterator[None]:
 
 
 def _load_numba() -> None:
-    """What numba does before its first kernel, which can overlap with reading the file."""
+    """What numba does before its first kernel."""
     from numba.core.registry import cpu_target
 
     # Its test for a BLAS would import all of scipy.linalg, which mining never uses.
     with _not_importable("scipy.linalg.cython_blas"):
         cpu_target.target_context.refresh()
+
+
+def _load_kernels() -> None:
+    from cobuy.mining.miner import mine_itemsets
+
+    basket = Baskets(np.array([0, 2], np.int64), np.array([0, 1], np.int32))
+    list(mine_itemsets(basket, ["a", "b"], Thresholds(min_count=1)))
 
 
 @click.command()
@@ -68,13 +80,19 @@ def mine(
     With no --min-support or --min-count, cobuy chooses the thresholds and says which.
     """
     thresholds = thresholds_of(settings)
-    with ThreadPoolExecutor(1) as meanwhile, progress(f"Reading {file.name}") as report_progress:
-        meanwhile.submit(_load_numba)
+    read = partial(_read, file, catalogue, rule_options, file_options)
+    history, items = read_apart(read, _load_numba, _load_kernels)
+    analyse(history, items, thresholds, rule_options)
+
+
+def _read(
+    file: Path, catalogue: Path | None, rule_options: RuleOptions, file_options: FileOptions
+) -> tuple[History, dict[str, Item]]:
+    with progress(f"Reading {file.name}") as report_progress:
         history, report = read_history(file, file_options, report_progress)
     show_report(report)
-    items = {}
     if catalogue:
-        items = read_catalogue(catalogue, FileOptions(encoding=file_options.encoding))
-    elif rule_options.needs_catalogue or ("name" in report.columns and not rule_options.as_json):
-        items = read_catalogue(file, file_options)
-    analyse(history, items, thresholds, rule_options)
+        return history, read_catalogue(catalogue, FileOptions(encoding=file_options.encoding))
+    if rule_options.needs_catalogue or ("name" in report.columns and not rule_options.as_json):
+        return history, read_catalogue(file, file_options)
+    return history, {}
