@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cobuy.catalogue.classifier import KnnClassifier as KnnClassifier
     from cobuy.errors import CobuyError as CobuyError
-    from cobuy.mining import association_rules as association_rules
-    from cobuy.mining import frequent_itemsets as frequent_itemsets
+    from cobuy.mining.lists import association_rules as association_rules
+    from cobuy.mining.lists import frequent_itemsets as frequent_itemsets
     from cobuy.serving.recommender import AsyncRecommender as AsyncRecommender
     from cobuy.serving.recommender import Recommender as Recommender
 
@@ -17,8 +17,8 @@ _HOMES = {
     "CobuyError": "cobuy.errors",
     "KnnClassifier": "cobuy.catalogue.classifier",
     "Recommender": "cobuy.serving.recommender",
-    "association_rules": "cobuy.mining",
-    "frequent_itemsets": "cobuy.mining",
+    "association_rules": "cobuy.mining.lists",
+    "frequent_itemsets": "cobuy.mining.lists",
 }
 __all__ = list(_HOMES)
 

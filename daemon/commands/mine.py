@@ -17,7 +17,8 @@ from cobuy.mining.thresholds import Thresholds
 from consumers.files import FileOptions, read_catalogue, read_history
 from consumers.files.apart import read_apart
 from daemon.commands.file_options import show_report, with_file_options
-from daemon.commands.rule_options import RuleOptions, analyse, thresholds_of, with_rule_options
+from daemon.commands.rule_analysis import analyse, thresholds_of
+from daemon.commands.rule_options import RuleOptions, with_rule_options
 from daemon.options import INPUT_FILE, with_settings
 from daemon.settings import MINING, Settings
 from daemon.terminal import progress

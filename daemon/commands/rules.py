@@ -2,13 +2,8 @@
 
 import click
 
-from daemon.commands.rule_options import (
-    RuleOptions,
-    analyse,
-    show_rules,
-    thresholds_of,
-    with_rule_options,
-)
+from daemon.commands.rule_analysis import analyse, show_rules, thresholds_of
+from daemon.commands.rule_options import RuleOptions, with_rule_options
 from daemon.options import with_settings
 from daemon.settings import MINING, STORE, Settings
 from daemon.shop import open_shop
