@@ -35,7 +35,10 @@ CONSUMER_CONFIG = {
     "enable_auto_commit": False,
     "isolation_level": "read_committed",
     "auto_offset_reset": "none",
-    "max_poll_records": 5_000,
+    # A poll takes all that was fetched. A partition with records left over is not in the next
+    # fetch, which then waits for the quiet ones and holds the busy one up.
+    "fetch_max_bytes": 1_000_000,
+    "max_poll_records": 200_000,
     "session_timeout_ms": 6_000,  # the least that brokers allow by default
     "heartbeat_interval_ms": 1_000,
     "metadata_max_age_ms": 5_000,  # how soon added partitions are noticed

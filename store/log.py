@@ -27,6 +27,7 @@ from store.state import Cursor, Head, changes_until
 ENTRIES_PER_READ = 16
 BATCH_BYTES = 3_000_000
 BATCH_PAIRS = 30_000_000
+BULK_ENTRY_BYTES = 30_000
 HOLD_SECONDS = 600
 
 
@@ -67,6 +68,11 @@ class Changes:
     @property
     def is_full(self) -> bool:
         return self.size >= BATCH_BYTES or self.pairs >= BATCH_PAIRS
+
+    @property
+    def is_bulk(self) -> bool:
+        """A writer that sends entries this large has more to send."""
+        return self.size > BULK_ENTRY_BYTES * len(self.entries)
 
     def __len__(self) -> int:
         return changes_until(self.end) - changes_until(self.start)

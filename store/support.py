@@ -3,21 +3,20 @@
 import threading
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
 
-from cobuy.arrays import Int64s, offsets_of
-from cobuy.baskets import Baskets, Orders
+from cobuy.arrays import offsets_of
+from cobuy.baskets import Orders
 from cobuy.counting.clock import ITEM_MASK, KIND_SHIFT
-from cobuy.counting.rows import Packed, pack, unpack
+from cobuy.counting.rows import unpack
 from cobuy.counting.totals import ITEMS_PER_ROW
-from cobuy.records import digest
 from cobuy.serving.request import MAX_CART, checked_ids
 from store.books import ORDERS
 from store.errors import Lost
 from store.item_ids import ItemIds
+from store.itemsets import itemset_key
 from store.jobs import ITEMSETS, SHARDS, Shard
 from store.log import Log
 from store.redis_store import Store
@@ -73,22 +72,6 @@ class Supports:
         found = unpack([rows[key]])
         in_any_era = (found.cells & ITEM_MASK == cell) & (found.cells >> KIND_SHIFT == 0)
         return cursor, int(found.counts[in_any_era].sum())
-
-
-def itemset_key(items: Iterable[int]) -> int:
-    return digest(str(sorted(items)))
-
-
-def itemset_keys(itemsets: Baskets) -> Int64s:
-    items, bounds = itemsets.items.tolist(), pairwise(itemsets.offsets.tolist())
-    return np.array([itemset_key(items[start:end]) for start, end in bounds], np.int64)
-
-
-def itemset_changes(keys: Int64s, counts: Int64s) -> Packed:
-    """A row of one cell for each itemset whose count is not zero."""
-    moved = np.flatnonzero(counts)
-    zeros = np.zeros_like(moved)
-    return pack(keys[moved].tolist(), np.arange(len(moved)), zeros, counts[moved], zeros)
 
 
 def _holding(orders: Orders, items: list[int]) -> int:

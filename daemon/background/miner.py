@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from cobuy.arrays import Int64s
+from cobuy.counting.rows import Packed
 from cobuy.events import Item
 from cobuy.mining.counter import ItemsetCounter
 from cobuy.mining.miner import Mined, mine
@@ -21,19 +22,20 @@ from daemon.settings import MINING as THRESHOLDS
 from store.atomic import write
 from store.blobs import Blob
 from store.books import CATALOGUE, ORDERS
+from store.itemsets import itemset_changes, itemset_keys
 from store.jobs import ITEMSETS, MINING, SMALL_SHOP, TOLERANCE, short_of
-from store.log import Notice
+from store.log import Changes, Notice
 from store.models import RULES, Mining, write_status
 from store.publishing import publish_family
 from store.snapshot import Snapshot
 from store.state import Head
-from store.support import itemset_changes, itemset_keys
 from store.table import Table
 
 MOST_KEPT = 1_000_000  # rules, and itemsets
 REST = 20  # times as long as mining took
 SHORTEST_REST_SECONDS, LONGEST_REST_SECONDS = 5.0, 240.0
 FOLD_AFTER_SECONDS = 10.0
+BULK_LULL_SECONDS = 0.5  # a backfill pauses to fetch
 
 
 @dataclass
@@ -64,6 +66,12 @@ class Round:
         rest = min(max(REST * self.status.seconds, SHORTEST_REST_SECONDS), LONGEST_REST_SECONDS)
         return self.stale_since is not None and time.monotonic() > self.stale_since + rest
 
+    def itemset_changes(self, changes: Changes) -> Packed:
+        if not len(self.keys):  # as all through a first backfill, which needs no decoding then
+            return {}
+        orders = changes.orders
+        return itemset_changes(self.keys, self.counter.count(orders.baskets, orders.signs))
+
 
 class Miner(Job):
     name = MINING
@@ -85,9 +93,8 @@ class Miner(Job):
         table = current.table
         changes = self._log.read(table.state.cursor)
         if changes.entries:
-            counts = current.counter.count(changes.orders.baskets, changes.orders.signs)
-            write(self._store, [table.add(changes.end, itemset_changes(current.keys, counts), {})])
-            current.changed_orders += len(changes.orders)
+            write(self._store, [table.add(changes.end, current.itemset_changes(changes), {})])
+            current.changed_orders += sum(len(diff.keys) for diff in changes.diffs(ORDERS))
             current.stale_since = current.stale_since or time.monotonic()
             self._follow_catalogue(current, changes.catalogue)
         if table.wants_folding(FOLD_AFTER_SECONDS):
@@ -95,7 +102,9 @@ class Miner(Job):
         if Notice.REBUILD in changes.notices or current.has_rested:
             return False
         if current.is_owed:
-            return self._log.wait(changes.end, QUIET_SECONDS)
+            return self._log.wait(
+                changes.end, BULK_LULL_SECONDS if changes.is_bulk else QUIET_SECONDS
+            )
         self._report(changes.end)
         self._log.wait(changes.end, QUIET_SECONDS if table.state.changes else IDLE_SECONDS)
         return True

@@ -25,7 +25,6 @@ QUIET_SECONDS = 0.1
 STREAM_SECONDS = 0.25  # batches this close together are a stream
 IDLE_SECONDS = 1.0
 PATIENCE_SECONDS = 300.0  # a rebuild is one step
-BULK_ENTRY_BYTES = 30_000  # a writer that sends entries this large has more to send
 
 log = logging.getLogger("cobuy")
 
@@ -46,7 +45,8 @@ class Worker:
         self._prepare = prepare
         self._log = Log(store)
         self._shift: Shift | None = None
-        self._last_change = self._change_before = self._last_check = self._released_at = 0.0
+        self._last_change = self._last_check = self._released_at = 0.0
+        self._is_in_stream = False
         self.leases = counting_leases(store)
         self.loop = Loop("counting", self._step, patience=PATIENCE_SECONDS)
         self.mirror: Mirror | None = None
@@ -80,7 +80,9 @@ class Worker:
             elif changes.entries:
                 with metrics.BATCH_SECONDS.labels("count").time():
                     shift.count(changes)
-                self._change_before, self._last_change = self._last_change, time.monotonic()
+                now = time.monotonic()
+                self._is_in_stream = changes.is_full or now < self._last_change + STREAM_SECONDS
+                self._last_change = now
         except Lost:
             log.warning("Counters and ledger have parted, so they are recounted from the ledger.")
             self._rebuild(shift, {at for at in shift.cursors if not self._log.continues_from(at)})
@@ -88,9 +90,8 @@ class Worker:
 
     def _read(self, cursor: Cursor, until: Cursor | None) -> Changes:
         changes = self._log.read(cursor, until)
-        while not until and changes.entries and not changes.is_full:
-            is_bulk = changes.size > BULK_ENTRY_BYTES * len(changes.entries)
-            if not (is_bulk and self._log.wait(changes.end, QUIET_SECONDS)):
+        while not until and changes.is_bulk and not changes.is_full:
+            if not self._log.wait(changes.end, QUIET_SECONDS):
                 break
             self._log.extend(changes)
         return changes
@@ -98,9 +99,8 @@ class Worker:
     def _refresh(self, shift: Shift, deadline: int) -> bool:
         """Says whether there was anything to do."""
         is_quiet = time.monotonic() > self._last_change + QUIET_SECONDS
-        is_streaming = not is_quiet and self._last_change < self._change_before + STREAM_SECONDS
         with metrics.BATCH_SECONDS.labels("refresh").time():
-            has_published = shift.refresh(deadline, is_quiet, is_streaming)
+            has_published = shift.refresh(deadline, is_quiet, self._is_in_stream and not is_quiet)
         self.is_ready = True
         return shift.counters.fold_some() or has_published
 
