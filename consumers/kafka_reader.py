@@ -30,7 +30,7 @@ Record = Callable[[Sequence[Event], Sequence[Reject], Advance, str], object]
 POLL_MILLISECONDS = 250
 GATHER_SECONDS = 0.012  # a steady stream is cheaper in a few larger writes than in many small
 CHECK_SECONDS = 2.0
-BYTES_PER_WRITE = 250_000
+BYTES_PER_WRITE = 150_000
 CONSUMER_CONFIG = {
     "enable_auto_commit": False,
     "isolation_level": "read_committed",

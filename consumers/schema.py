@@ -184,12 +184,14 @@ def _texts(ids: list[Any], field: str) -> list[str]:
 
 def _bought(lines: list[Any]) -> tuple[list[str], list[float]]:
     """The items and their quantities, which are left out if each is 1."""
-    items = [line.id if type(line) is Line else line for line in lines]
-    if items == lines:
+    items, quantities = lines.copy(), [1.0] * len(lines)
+    for index, line in enumerate(lines):
+        if type(line) is Line:
+            items[index] = line.id
+            if line.quantity is not None:
+                quantities[index] = line.quantity
+    if quantities.count(1.0) == len(items):
         return _texts(items, "items"), []
-    quantities = [
-        line.quantity if type(line) is Line and line.quantity is not None else 1.0 for line in lines
-    ]
     if min(quantities) <= 0:
         items = [item for item, units in zip(items, quantities, strict=True) if units > 0]
         quantities = [units for units in quantities if units > 0]

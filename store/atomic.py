@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from secrets import randbits
 from typing import Any
 
-from cobuy.batches import batched
+from cobuy.batches import batched, by_weight
 from store.errors import Conflict
 from store.redis_store import Store
 
 Command = tuple[Any, ...]  # name, key, arguments
 
+BYTES_PER_WRITE = 200_000  # takes Redis about a millisecond, as it copies them several times
 MAX_ARGUMENTS = 4_000  # Lua can unpack no more than 8,000
 
 _IF_UNCHANGED = """
@@ -47,6 +48,11 @@ class Guarded:
     after: bytes
     commands: list[Command] = field(default_factory=list)
 
+    def size(self) -> int:
+        return sum(
+            len(each) for command in self.commands for each in command if type(each) is bytes
+        )
+
     def script(self) -> Command:
         keys = [self.guard]
         arguments: list[Any] = [self.before, self.after]
@@ -76,6 +82,12 @@ def write(store: Store, writes: Iterable[Guarded | Leased]) -> None:
         pipeline.execute_command(*each.script())
     if not all(pipeline.execute()):
         raise Conflict
+
+
+def write_in_turn(store: Store, writes: Sequence[Guarded]) -> None:
+    """Like `write`, but Redis gets a pause after each large one, in which it serves its readers."""
+    for some in by_weight(writes, Guarded.size, BYTES_PER_WRITE, len(writes)):
+        write(store, some)
 
 
 def spread(name: str, key: str, arguments: Sequence[Any]) -> Iterator[Command]:

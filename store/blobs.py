@@ -3,10 +3,9 @@
 import zlib
 
 from cobuy.batches import batched
-from store.atomic import Guarded, nonce, write
+from store.atomic import BYTES_PER_WRITE, Guarded, nonce, write
 from store.redis_store import Store
 
-PAGE_BYTES = 500_000
 ABANDONED_SECONDS = 600
 
 
@@ -32,7 +31,7 @@ class Blob:
 
     def write(self, value: bytes) -> None:
         """Raises `Conflict` if someone else wrote meanwhile."""
-        pages = list(batched(memoryview(zlib.compress(value, level=1)), PAGE_BYTES))
+        pages = list(batched(memoryview(zlib.compress(value, level=1)), BYTES_PER_WRITE))
         before, after = self.version(), f"{len(pages)}/{nonce()}".encode()
         for index, page in enumerate(pages):
             pipeline = self._store.pipeline()

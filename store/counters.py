@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from cobuy.counting.rows import Packed
-from store.atomic import write
+from store.atomic import write, write_in_turn
 from store.errors import Conflict
 from store.jobs import COUNTING, ITEMSETS, Shard
 from store.log import Changes
@@ -57,8 +57,9 @@ class Counters:
             added[view] = changes_of(view, changes.orders, changes.feedback, tables)
             rows = by_shard(view, added[view], tables)
             labels = by_shard(view, labels_of(view, changes.orders, changes.feedback), tables)
-            writes += [table.add(changes.end, rows[n], labels[n]) for n, table in tables.items()]
-        write(self._store, writes)
+            for number, table in tables.items():
+                writes += table.add(changes.end, rows[number], labels[number])
+        write_in_turn(self._store, writes)
         return added
 
     def rebuild(self, cursor: Cursor, snapshot: Snapshot) -> None:

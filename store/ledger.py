@@ -23,8 +23,8 @@ from store.rejects import reject_commands
 Result = TypeVar("Result")
 
 # Small enough that Redis serves its readers between writes within a few milliseconds.
-RECORDS_PER_WRITE = 1_000
-LINES_PER_WRITE = 20_000
+RECORDS_PER_WRITE = 500
+LINES_PER_WRITE = 10_000
 LINES_PER_OTHER_EVENT = 40  # an item update takes several commands
 
 TURN_MILLISECONDS = 1_000

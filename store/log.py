@@ -27,7 +27,7 @@ from store.state import Cursor, Head, changes_until
 ENTRIES_PER_READ = 16
 BATCH_BYTES = 3_000_000
 BATCH_PAIRS = 30_000_000
-BULK_ENTRY_BYTES = 30_000
+BULK_ENTRY_BYTES = 20_000
 HOLD_SECONDS = 600
 
 

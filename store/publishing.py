@@ -6,26 +6,24 @@ from collections.abc import Mapping
 from msgspec import msgpack
 from redis.crc import key_slot
 
-from cobuy.batches import batched
-from store.atomic import Leased, write
+from cobuy.batches import by_weight
+from store.atomic import BYTES_PER_WRITE, Leased, write
 from store.blobs import Blob
 from store.redis_store import Store
 
 Publications = Mapping[str, bytes | None]
 
-KEYS_PER_WRITE = 400
-BYTES_PER_WRITE = 1_000_000
+KEYS_PER_WRITE = 200
 
 
 def publish(store: Store, deadline: int, publications: Publications) -> None:
     """Set each key, or delete it if its value is None. Raises `Conflict` after the deadline."""
-    by_slot: dict[int, list[str]] = defaultdict(list)
-    for key in publications:
-        by_slot[key_slot(key.encode()) if store.is_cluster else 0].append(key)
-    largest = max(map(len, filter(None, publications.values())), default=1)
-    size = min(KEYS_PER_WRITE, BYTES_PER_WRITE // largest + 1)
-    portions = (some for keys in by_slot.values() for some in batched(keys, size))
-    write(store, [Leased(deadline, {key: publications[key] for key in some}) for some in portions])
+    sizes = {key: len(value or b"") for key, value in publications.items()}
+    for keys in by_weight(list(sizes), sizes.__getitem__, BYTES_PER_WRITE, KEYS_PER_WRITE):
+        by_slot: dict[int, dict[str, bytes | None]] = defaultdict(dict)
+        for key in keys:
+            by_slot[key_slot(key.encode()) if store.is_cluster else 0][key] = publications[key]
+        write(store, [Leased(deadline, values) for values in by_slot.values()])
 
 
 def publish_family(store: Store, deadline: int, family: str, publications: Publications) -> None:

@@ -13,7 +13,7 @@ from cobuy.keys import Keys
 from store.errors import Conflict
 
 FORMAT = 1
-SCAN_PAGE = 1_000
+SCAN_PAGE = 500
 READ_PAGE = 400
 
 

@@ -1,6 +1,6 @@
 """One shard of counters: a hash of packed rows, a list of changes to them, and a cursor.
 
-A batch of changes is one append, whatever rows it touches. Folding moves the changes into the
+A batch of changes is a few appends, whatever rows it touches. Folding moves the changes into the
 rows later, a few rows at a time and in key order. A row's value at any moment is its stored
 bytes and the runs of the changes not yet folded into it.
 """
@@ -17,7 +17,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from cobuy.batches import batched, by_weight
 from cobuy.counting.rows import Packed, append, fold
-from store.atomic import Command, Guarded, nonce, spread, write
+from store.atomic import BYTES_PER_WRITE, Command, Guarded, nonce, spread, write, write_in_turn
 from store.jobs import SHARDS, Shard
 from store.redis_store import Store
 from store.state import START, Cursor
@@ -25,8 +25,7 @@ from store.state import START, Cursor
 UNFINISHED: Cursor = "0-1"  # no log continues from it, so a replacement cut short is redone
 ROWS_PER_READ = 256
 CHANGES_PER_READ = 4
-BYTES_PER_WRITE = 1_000_000
-ROWS_PER_WRITE = 1_000
+ROWS_PER_WRITE = 500
 LEAST_BYTES_TO_FOLD = 8_000_000
 QUIET_SECONDS = 1.0
 
@@ -85,14 +84,24 @@ class Table:
         """A row's value, given what the hash holds for it."""
         return b"".join((stored or b"", self._folding.get(key, b""), self._recent.get(key, b"")))
 
-    def add(self, cursor: Cursor, changes: Packed, labels: dict[int, str]) -> Guarded:
-        """The write that adds the changes and moves the cursor. Labels say whose each row is."""
-        commands = list(spread("HSET", self.labels_key, _flat(labels.items())))
-        if changes:
-            encoded = msgpack.encode(changes)
-            commands.append(("RPUSH", self._changes_key, encoded))
-            self._remember(changes, False, len(encoded))
-        return self._write(commands, cursor=cursor, changes=self.state.changes + bool(changes))
+    def add(self, cursor: Cursor, changes: Packed, labels: dict[int, str]) -> list[Guarded]:
+        """The writes that add the changes and move the cursor. Labels say whose each row is.
+
+        Only the last makes them count, so the first drops what an attempt cut short has left.
+        """
+        key, counted = self._changes_key, self.state.changes
+        pieces = [msgpack.encode(dict(portion)) for portion in _portions(changes.items())]
+        writes: list[Guarded] = []
+        commands: list[Command] = []
+        if pieces:
+            self._remember(changes, False, sum(map(len, pieces)))
+            commands = [("LTRIM", key, 0, counted - 1) if counted else ("UNLINK", key)]
+            for piece in pieces[:-1]:
+                writes.append(self._write([*commands, ("RPUSH", key, piece)]))
+                commands = []
+            commands.append(("RPUSH", key, pieces[-1]))
+        commands += spread("HSET", self.labels_key, _flat(labels.items()))
+        return [*writes, self._write(commands, cursor=cursor, changes=counted + len(pieces))]
 
     def wants_folding(self, max_age: float) -> bool:
         """Folding waits until the changes outweigh the rows, so its cost stays proportional."""
@@ -122,8 +131,7 @@ class Table:
                 left = self.state.changes - self.state.folding
                 progress = {"changes": left, "folding": 0, "folded_below": 0}
             writes.append(self._write(commands, rows_version=nonce(), **progress))
-        for each in writes:
-            write(self._store, [each])
+        write_in_turn(self._store, writes)
 
     def replace(self, cursor: Cursor, rows: Packed, labels: dict[int, str]) -> None:
         """Start again with these rows. Old labels stay, so that their lists get removed."""
@@ -134,7 +142,7 @@ class Table:
         for portion in _portions(rows.items()):
             write(self._store, [self._write(self._row_commands(portion))])
         for some in batched(list(labels.items()), ROWS_PER_WRITE):
-            write(self._store, [self.add(UNFINISHED, {}, dict(some))])
+            write(self._store, self.add(UNFINISHED, {}, dict(some)))
         write(self._store, [self._write([], cursor=cursor)])
 
     def unlabel(self, keys: Sequence[int]) -> Guarded:

@@ -93,7 +93,7 @@ class Miner(Job):
         table = current.table
         changes = self._log.read(table.state.cursor)
         if changes.entries:
-            write(self._store, [table.add(changes.end, current.itemset_changes(changes), {})])
+            write(self._store, table.add(changes.end, current.itemset_changes(changes), {}))
             current.changed_orders += sum(len(diff.keys) for diff in changes.diffs(ORDERS))
             current.stale_since = current.stale_since or time.monotonic()
             self._follow_catalogue(current, changes.catalogue)
@@ -102,9 +102,8 @@ class Miner(Job):
         if Notice.REBUILD in changes.notices or current.has_rested:
             return False
         if current.is_owed:
-            return self._log.wait(
-                changes.end, BULK_LULL_SECONDS if changes.is_bulk else QUIET_SECONDS
-            )
+            lull = BULK_LULL_SECONDS if changes.is_bulk else QUIET_SECONDS
+            return self._log.wait(changes.end, lull)
         self._report(changes.end)
         self._log.wait(changes.end, QUIET_SECONDS if table.state.changes else IDLE_SECONDS)
         return True
@@ -167,7 +166,7 @@ class Miner(Job):
         by_item = first_by_item(rules, self._settings.list_length)
         everything = msgspec.json.encode(list(rules))
         deadline = self._deadline()
-        write(self._store, [current.table.add(current.table.state.cursor, {}, {})])  # still ours?
+        write(self._store, current.table.add(current.table.state.cursor, {}, {}))  # still ours?
         lists = {self._store.keys.rules + item_id: rules for item_id, rules in by_item.items()}
         publish_family(self._store, deadline, RULES, lists)
         Blob(self._store, RULES).write(everything)

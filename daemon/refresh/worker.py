@@ -119,7 +119,7 @@ class Worker:
             found = list(self._store.scan_keys(f"{self._store.keys.prefix}:"))
             snapshot = Snapshot.take(self._store)
             strays = list(stray_keys(found, self._store.keys, snapshot.history))
-            for keys in batched(strays, KEYS_PER_WRITE):
+            for keys in batched(strays, KEYS_PER_WRITE):  # each with the deadline of the moment
                 publish(self._store, self.leases.current.deadline, dict.fromkeys(keys))
             for cursor in cursors:
                 shift.counters.rebuild(cursor, snapshot)

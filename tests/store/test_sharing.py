@@ -7,8 +7,8 @@ import pytest
 from cobuy.counting.pairs import pair_changes
 from cobuy.simulation import SimulatedShop
 from store import table as tables
-from store.atomic import write
-from store.blobs import PAGE_BYTES, Blob
+from store.atomic import BYTES_PER_WRITE, write
+from store.blobs import Blob
 from store.errors import Conflict
 from store.jobs import COUNTING, Shard
 from store.leases import Leases
@@ -56,11 +56,29 @@ def test_a_family_loses_the_keys_that_it_no_longer_has(any_store):
 def test_a_write_sent_twice_counts_once_and_a_stale_one_not_at_all(any_store):
     changes = pair_changes(SimulatedShop().history(20).orders)
     owner, sleeper = Table(any_store, SHARD), Table(any_store, SHARD)
-    added = owner.add("1-1", changes, {})
+    (added,) = owner.add("1-1", changes, {})
     write(any_store, [added, added])
     with pytest.raises(Conflict):
-        write(any_store, [sleeper.add("1-1", changes, {})])
+        write(any_store, sleeper.add("1-1", changes, {}))
     assert Table.read(any_store, SHARD) == ("1-1", changes)
+
+
+@pytest.mark.parametrize("earlier", [0, 2])
+def test_a_batch_that_is_cut_short_counts_for_nothing(store, monkeypatch, earlier):
+    monkeypatch.setattr(tables, "BYTES_PER_WRITE", 300)
+    changes = pair_changes(SimulatedShop(items=40).history(30).orders)
+    for step in range(earlier):
+        write(store, Table(store, SHARD).add(f"{step + 1}-1", changes, {}))
+    before = Table.read(store, SHARD)
+
+    *sent, _ = Table(store, SHARD).add("9-1", changes, {})
+    assert len(sent) > 1
+    write(store, sent)
+    assert Table.read(store, SHARD) == before
+
+    write(store, Table(store, SHARD).add("9-1", changes, {}))
+    expected = {key: run * (earlier + 1) for key, run in changes.items()}
+    assert Table.read(store, SHARD) == ("9-1", expected)
 
 
 def test_rows_are_whole_at_every_step_of_a_fold_that_changes_owner(store, monkeypatch):
@@ -70,7 +88,7 @@ def test_rows_are_whole_at_every_step_of_a_fold_that_changes_owner(store, monkey
     for step in range(1, 15):
         table = Table(store, SHARD)
         changes = pair_changes(shop.history(10).orders)
-        write(store, [table.add(f"{step}-1", changes, {})])
+        write(store, table.add(f"{step}-1", changes, {}))
         table.fold_some()
         expected |= {key: expected.get(key, b"") + run for key, run in changes.items()}
         assert folded(Table.read(store, SHARD)[1]) == folded(expected)
@@ -82,7 +100,7 @@ def test_rows_are_whole_at_every_step_of_a_fold_that_changes_owner(store, monkey
 def test_a_blob_is_replaced_whole_and_leaves_no_pages_behind(any_store):
     blob = Blob(any_store, "test")
     assert blob.read() is None
-    for value in (Random(0).randbytes(2 * PAGE_BYTES), b"short"):
+    for value in (Random(0).randbytes(2 * BYTES_PER_WRITE), b"short"):
         blob.write(value)
         assert blob.read() == value
     assert len(list(any_store.scan_keys(any_store.keys.prefix))) == 2
