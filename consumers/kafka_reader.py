@@ -203,6 +203,9 @@ class _Pauser(ConsumerRebalanceListener):  # type: ignore[misc]
         return seen != self._seen
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        # If new partitions caused the rebalance and a poll ends in its second half, kafka-python
+        # 3.0 forgets to finish it and never reads again. A rejoin that was asked for, it finishes.
+        self._consumer._coordinator.request_rejoin()
         self._fired += 1
 
     def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
