@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from itertools import repeat
+from itertools import count, repeat
 from typing import Any, TypeVar
 
 from msgspec import UNSET
@@ -50,8 +50,13 @@ class ItemNumbers(dict[str, int]):
         for item_id in item_ids:
             self[item_id]
 
-    def truncate(self, count: int) -> None:
-        while len(self.ids) > count:
+    def extend(self, new_ids: list[str]) -> None:
+        """Like `add`, for ids that are all different and have no number yet."""
+        self.update(zip(new_ids, count(len(self.ids))))
+        self.ids += new_ids
+
+    def truncate(self, length: int) -> None:
+        while len(self.ids) > length:
             del self[self.ids.pop()]
 
 

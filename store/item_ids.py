@@ -59,7 +59,7 @@ class ItemIds:
                 found = self._store.redis.mget([f"{self._store.keys.item_ids}{n}" for n in some])
                 stored += b"".join(filter(None, found))
             added = stored.split(ID_END)[known:-1][: head.item_ids - self._count]
-            self.numbers.add(item_id.decode() for item_id in added)
+            self.numbers.extend(list(map(bytes.decode, added)))
             self._crc = zlib.crc32(ID_END.join([*added, b""]), self._crc)
             self._count = len(self.numbers)
         return (self._count, self._crc) == (head.item_ids, head.item_ids_crc)

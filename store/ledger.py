@@ -28,7 +28,7 @@ LINES_PER_WRITE = 10_000
 LINES_PER_OTHER_EVENT = 40  # an item update takes several commands
 
 TURN_MILLISECONDS = 1_000
-TURN_POLL_SECONDS = 0.003
+TURN_POLL_SECONDS = 0.005
 
 
 @dataclass

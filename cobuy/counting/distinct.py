@@ -8,7 +8,7 @@ from cobuy.jit import kernel
 GOLDEN_RATIO = 0x9E3779B97F4A7C15  # of 2^64; multiplying by it scatters numbers that are close
 
 
-def distinct(values: Int64s) -> tuple[Int64s, Int32s]:
+def distinct(values: Int64s) -> tuple[Int64s, Int64s]:
     """The distinct values in ascending order, and each value's place among them.
 
     >>> [each.tolist() for each in distinct(np.array([7, 3, 7]))]
@@ -16,7 +16,7 @@ def distinct(values: Int64s) -> tuple[Int64s, Int32s]:
     """
     found, numbers = _as_first_met(values, len(values).bit_length() + 1)
     order = np.argsort(found)
-    places = np.empty(len(found), np.int32)
+    places = np.empty_like(order)
     places[order] = np.arange(len(found))
     return found[order], places.take(numbers)
 

@@ -57,7 +57,7 @@ def _changes(orders: Orders, shards: Bools) -> Packed:
         offsets_of(counts),
         lines & ITEM_MASK,
         orders.baskets.offsets,
-        places.view(np.uint32),
+        places.astype(np.uint32),
         np.column_stack((orders.signs, WEIGHT.weigh(orders))),
         cells,
     )

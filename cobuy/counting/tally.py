@@ -8,7 +8,7 @@ from cobuy.baskets import Feedback, History, Orders
 from cobuy.counting.pairs import pair_changes, pair_rows
 from cobuy.counting.profiles import profile_changes, profiles
 from cobuy.counting.rows import Packed, append
-from cobuy.counting.totals import Totals, total_changes
+from cobuy.counting.totals import Totals
 from cobuy.counts import PairRows, Profiles, Sales
 from cobuy.records import digest, feedback_of
 
@@ -23,7 +23,7 @@ class Tally:
 
     def add(self, orders: Orders, feedback: Feedback | None = None) -> None:
         feedback = feedback_of([]) if feedback is None else feedback
-        self._totals.add(list(total_changes(orders, feedback).values()))
+        self._totals.add(orders, feedback)
         append(self._pairs, pair_changes(orders))
         append(self._profiles, profile_changes(orders, feedback))
 

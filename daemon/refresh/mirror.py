@@ -7,7 +7,7 @@ import numpy as np
 from cobuy.arrays import Bools, Int32s, grown
 from cobuy.baskets import Labels
 from cobuy.catalogue.index import ContentIndex
-from cobuy.counting.totals import Totals, total_changes
+from cobuy.counting.totals import Totals
 from cobuy.events import Item
 from cobuy.ranking.model import Learned
 from cobuy.ranking.shop import Shop
@@ -50,7 +50,7 @@ class Mirror:
         else:
             self.cursor, rows = Table.read(store, Shard("totals", 0))
         self.totals = Totals()
-        self.totals.add(list(rows.values()))
+        self.totals.add_rows(list(rows.values()))
 
         self.catalogue: dict[str, Item] = {}
         self._hidden: Bools = np.zeros(0, bool)
@@ -97,7 +97,7 @@ class Mirror:
         if not knows_items and self._item_ids.sync(Head.read(self._store)) is not self.numbers:
             raise Lost
         has_new_model = Notice.MODEL in changes.notices and self.reload_model()
-        self.totals.add(list(total_changes(changes.orders, changes.feedback).values()))
+        self.totals.add(changes.orders, changes.feedback)
         news = self._stock(changes.catalogue)
         news.everything |= has_new_model
         self.cursor = changes.end

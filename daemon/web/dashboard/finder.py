@@ -44,7 +44,7 @@ class Finder:
     def _index(self, mirror: Mirror) -> dict[str, str]:
         ids = list(mirror.numbers.ids)
         totals = Totals()  # the mirror's own are for the counting thread alone
-        totals.add(list(Table.read(self._store, Shard("totals", 0))[1].values()))
+        totals.add_rows(list(Table.read(self._store, Shard("totals", 0))[1].values()))
         texts = {}
         for number in np.argsort(-totals.sales(len(ids)).counts, kind="stable").tolist():
             item = mirror.catalogue.get(ids[number], UNLISTED)
