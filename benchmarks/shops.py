@@ -80,7 +80,7 @@ class Backfill(Server):
         store = self.store
         self.wait(lambda: not read_status(store, Learning).is_due(Head.read(store)))
         self.wait(lambda: not pending(store))
-        self.wait(lambda: not any(each.changes for each in read_states(store, COUNTING.values())))
+        self.wait(self._is_folded)
         self.wait(lambda: not store.redis.xlen(store.key("log")))
 
     def redis_megabytes(self) -> float:
@@ -117,7 +117,20 @@ class Backfill(Server):
         self.daemon_cpu = sum(cpu)
         self.wait(lambda: not pending(store))
         self.published_seconds = time.perf_counter() - started
-        self.total_cpu = [cpu_seconds(*each) - was for each, was in zip(self.processes, before[1:])]  # noqa: B905
+        self.total_cpu = self._cpu_once_folded(before[1:])
+
+    def _cpu_once_folded(self, before: list[float]) -> list[float]:
+        """By daemon. One with time to spare has folded already, so all are given time for that.
+
+        The background processes are read first, as they now go on to tune.
+        """
+        background = [cpu_seconds(*children) for _, *children in self.processes]
+        self.wait(self._is_folded)
+        parts = zip(self.processes, background, before, strict=True)
+        return [cpu_seconds(main) + children - was for (main, *_), children, was in parts]
+
+    def _is_folded(self) -> bool:
+        return not any(each.changes for each in read_states(self.store, COUNTING.values()))
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -14,6 +14,7 @@ from cobuy.evaluation.measures import CUTOFF, Answer
 from cobuy.events import Item
 from cobuy.keys import ID_END, IDS_PER_PAGE, Keys
 from cobuy.ranking.model import Learned
+from cobuy.ranking.neighbours import ItemLists, item_lists
 from cobuy.ranking.publisher import Publisher
 from cobuy.ranking.shop import Lookalikes, Publications, Shop
 from cobuy.serving.plans import Fields, Need, Plan, Values, run
@@ -104,8 +105,8 @@ class MemoryShop(Questions[Results]):
     def publish_items(self, numbers: Int32s) -> None:
         numbers = numbers[np.argsort(-self.shop.sales.counts[numbers], kind="stable")]
         for start in range(0, len(numbers), BATCH):
-            rows = self.tally.pair_rows(numbers[start : start + BATCH])
-            self._published |= self._publisher.items(rows, self._read_lenders)
+            lists = self._item_lists(numbers[start : start + BATCH])
+            self._published |= self._publisher.items(lists, self._read_lenders)
 
     def publish_customers(self, customer_ids: list[str]) -> None:
         for start in range(0, len(customer_ids), BATCH):
@@ -144,8 +145,11 @@ class MemoryShop(Questions[Results]):
         missing = [key for key in keys if key not in self._published]
         numbers = self._numbers(_after(self.keys.item_card, missing))
         plain = Publisher(self.keys, replace(self.shop, lookalikes=None))
-        extra = plain.items(self.tally.pair_rows(numbers), self.read) if missing else {}
+        extra = plain.items(self._item_lists(numbers), self.read) if missing else {}
         return [self._published.get(key) or extra.get(key) for key in keys]
+
+    def _item_lists(self, numbers: Int32s) -> ItemLists:
+        return item_lists(self.shop, self.tally.pair_rows(numbers))
 
     def _numbers(self, ids: Iterable[str]) -> Int32s:
         return np.array(

@@ -1,4 +1,4 @@
-"""The three loops over ragged arrays that numpy can't express.
+"""The loops over ragged arrays that numpy can't express.
 
 Run `r` of such an array is `offsets[r]:offsets[r + 1]`. The `slots` tables are never cleared: a
 slot counts only if it points back at its own item, so a call costs nothing per item of the shop.
@@ -64,9 +64,9 @@ def _floor(score_bits: Int32s, depth: int) -> int:
         for position in range(len(score_bits)):
             above = np.int32(above + (score_bits[position] > middle))
         if above >= depth:
-            low, above_low = middle, above
+            low, above_low = int(middle), int(above)
         else:
-            high = middle
+            high = int(middle)
     return low
 
 

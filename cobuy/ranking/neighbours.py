@@ -61,7 +61,7 @@ def pair_scores(shop: Shop, rows: PairRows) -> tuple[Lists, Float32s, Float32s]:
         rows.offsets,
         rows.others,
         rows.weights,
-        1 / np.maximum(shop.sales.weights[rows.items], LEAST_WEIGHT),
+        np.reciprocal(np.maximum(shop.sales.weights[rows.items], LEAST_WEIGHT)),
         np.float32(min(PRIOR_LINES, shop.sales.orders / ORDERS_PER_PRIOR_LINE)),
         shop.terms.covering(rows.others),
         ease.offsets,

@@ -6,14 +6,14 @@ import numpy as np
 
 from cobuy.arrays import Int32s
 from cobuy.baskets import Labels
-from cobuy.counts import PairRows, Profiles, Sales
+from cobuy.counts import Profiles, Sales
 from cobuy.keys import Keys
 from cobuy.ranking.charts import category_charts, rise, segment_charts
 from cobuy.ranking.cold_start import with_stand_ins
 from cobuy.ranking.customers import customer_lists
 from cobuy.ranking.habits import habits_of
 from cobuy.ranking.lists import Lists
-from cobuy.ranking.neighbours import item_lists
+from cobuy.ranking.neighbours import ItemLists
 from cobuy.ranking.shop import Publications, Read, Shop
 from cobuy.serving.cards import Charts, ItemCard, Mark, ShopCard, encode
 
@@ -25,13 +25,13 @@ class Publisher:
         self._keys = keys
         self._shop = shop
 
-    def items(self, rows: PairRows, read: Read) -> Publications:
-        """The `together` and `similar` lists and the card of each of `rows.items`."""
+    def items(self, own: ItemLists, read: Read) -> Publications:
+        """The `together` and `similar` lists and the card of each of `own.items`."""
         keys, shop = self._keys, self._shop
-        lists = with_stand_ins(shop, item_lists(shop, rows), self._card_reader(read))
-        together, similar = self._pinned(rows.items, lists.together), lists.similar
-        votes = lists.votes.where(lists.votes.spread(~shop.noise[rows.items]))
-        numbers, counts = rows.items.tolist(), shop.sales.counts[rows.items]
+        lists = with_stand_ins(shop, own, self._card_reader(read))
+        together, similar = self._pinned(own.items, lists.together), lists.similar
+        votes = lists.votes.where(lists.votes.spread(~shop.noise[own.items]))
+        numbers, counts = own.items.tolist(), shop.sales.counts[own.items]
         cards = map(
             ItemCard, numbers, counts.tolist(), together.runs(), similar.runs(), votes.runs()
         )

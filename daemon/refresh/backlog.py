@@ -24,6 +24,14 @@ class Stamp(NamedTuple):
     time: float
 
 
+class Budget(NamedTuple):
+    """What one batch may spend on each kind of row."""
+
+    urgent: int
+    queued: int
+    swept: int
+
+
 @dataclass
 class Sweep:
     rows: Iterator[int]
@@ -90,37 +98,13 @@ class Backlog:
         else:
             self._stale, self._owed, self._is_forced = None, None, False
 
-    def take(
-        self, cost: Callable[[int], int], budget: int, ordinary_budget: int
-    ) -> tuple[list[int], float | None]:
-        """The next rows, and when the first of those that were queued became out of date.
-
-        Urgent rows may use the whole budget. The queue and a sweep share the smaller one.
-        """
+    def take(self, cost: Callable[[int], int], budget: Budget) -> tuple[list[int], float | None]:
+        """The next rows, and when the first of those that were queued became out of date."""
         stamps: dict[int, Stamp] = {}
-
-        def fill(queue: dict[int, Stamp], allowed: int) -> int:
-            spent = 0
-            for row, stamp in queue.items():
-                if spent >= allowed:
-                    break
-                stamps[row] = stamp
-                spent += cost(row)
-            return spent
-
-        budget = min(budget - fill(self._urgent, budget), ordinary_budget)
-        budget -= fill(self._queued, budget // 2 if self._sweep else budget)
-        for row in stamps:
-            self._urgent.pop(row, None) or self._queued.pop(row)
-        rows = dict.fromkeys(stamps)
-        while self._sweep and budget > 0:
-            if (swept := next(self._sweep.rows, None)) is None:
-                self._swept_at = time.time()
-                self._sweep_seconds, self._sweep = self._swept_at - self._sweep.started, None
-            else:
-                rows[swept] = None
-                budget -= cost(swept)
-        return list(rows), min((stamp.time for stamp in stamps.values()), default=None)
+        for queue, allowed in ((self._urgent, budget.urgent), (self._queued, budget.queued)):
+            stamps |= {row: queue.pop(row) for row in _within(allowed, queue, cost)}
+        rows = [*stamps, *(row for row in self._swept(cost, budget.swept) if row not in stamps)]
+        return rows, min((stamp.time for stamp in stamps.values()), default=None)
 
     def progress(self, cursor: Cursor) -> Cursor:
         """Up to where everything is published, for a worker that has counted up to `cursor`."""
@@ -130,6 +114,25 @@ class Backlog:
         if self._stale and self._owed:
             waiting.append(self._stale.cursor)
         return min(waiting, key=changes_until, default=cursor)
+
+    def _swept(self, cost: Callable[[int], int], budget: int) -> list[int]:
+        if not self._sweep:
+            return []
+        rows = _within(budget, self._sweep.rows, cost)
+        if sum(map(cost, rows)) < budget:
+            self._swept_at = time.time()
+            self._sweep_seconds, self._sweep = self._swept_at - self._sweep.started, None
+        return list(dict.fromkeys(rows))  # a scan may meet a row twice
+
+
+def _within(budget: int, rows: Iterable[int], cost: Callable[[int], int]) -> list[int]:
+    """The first rows, up to the one that uses up the budget."""
+    taken = []
+    for row in rows:
+        taken.append(row)
+        if (budget := budget - cost(row)) <= 0:
+            break
+    return taken
 
 
 def _is_past(cursor: Cursor, other: Cursor) -> bool:

@@ -2,22 +2,26 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cobuy.arrays import Bools, Int64s, grown
+from cobuy.batches import by_weight
 from cobuy.counting.pairs import pair_rows
 from cobuy.counting.profiles import profiles
 from cobuy.counting.rows import Packed
 from cobuy.counting.totals import Totals
+from cobuy.ranking.neighbours import ItemLists, item_lists
 from cobuy.ranking.publisher import Publisher
 from cobuy.ranking.shop import Publications
 from daemon import metrics
-from daemon.refresh.backlog import Backlog, Stamp
+from daemon.refresh.backlog import Backlog, Budget, Stamp
 from daemon.refresh.mirror import Mirror, News
+from daemon.refresh.threads import work_through
 from store.counters import Counters
 from store.jobs import COUNTING, SHARDS, TOLERANCE, read_progress
 from store.log import Changes
@@ -25,9 +29,10 @@ from store.publishing import publish, publish_family
 from store.redis_store import Store
 from store.state import Cursor, changes_until
 
-# Costs are in bytes of counters read. One batch takes some tens of milliseconds.
-BATCH_BUDGET = 1_500_000
-STREAMING_BUDGET = 100_000  # for rows that can wait, while the next order should not
+# Costs are in bytes of counters read. One part takes one thread some tens of milliseconds.
+PART = 1_500_000
+USUAL = Budget(urgent=8 * PART, queued=8 * PART, swept=PART)
+STREAMING = Budget(urgent=2 * PART, queued=75_000, swept=50_000)  # the next order must not wait
 URGENT_SHARE = 0.1  # of its orders: an item that gained or lost so many goes first
 LONGEST_REST_SECONDS = 2.0
 MANY_ITEMS = 2_000  # catalogue changes beyond this are left to a sweep
@@ -47,7 +52,7 @@ class Refresher(ABC):
 
     def note(self, rows: Packed, changes: Changes, stamp: Stamp) -> None:
         """Queue the rows that a batch added to."""
-        self.backlog.add(filter(self.owns, rows), stamp, urgent=True)
+        self.backlog.add(rows, stamp, urgent=True)
 
     def note_news(self, news: News, stamp: Stamp) -> None:
         if news.everything:
@@ -60,8 +65,7 @@ class Refresher(ABC):
             return False
         if self.backlog.wants_sweep(self._mirror.totals.orders, is_quiet):
             self.backlog.start_sweep(self.all_rows(), self._inputs_at())
-        ordinary = STREAMING_BUDGET if is_streaming else BATCH_BUDGET
-        rows, since = self.backlog.take(self.cost, BATCH_BUDGET, ordinary)
+        rows, since = self.backlog.take(self.cost, STREAMING if is_streaming else USUAL)
         if rows:
             self._publish(rows, Publisher(self._store.keys, self._mirror.shop), deadline)
             now = time.time()
@@ -73,12 +77,15 @@ class Refresher(ABC):
     def owns(self, row: int) -> bool:
         return row % SHARDS[self.view] in self._counters.shards(self.view)
 
-    def cost(self, row: int) -> int:
-        return BATCH_BUDGET
+    def _parts(self, rows: list[int]) -> list[Sequence[int]]:
+        return list(by_weight(rows, self.cost, PART, len(rows)))
 
     def _inputs_at(self) -> Cursor | None:
         """See `Backlog.start_sweep`."""
         return None
+
+    @abstractmethod
+    def cost(self, row: int) -> int: ...
 
     @abstractmethod
     def all_rows(self) -> Iterator[int]: ...
@@ -121,16 +128,21 @@ class ItemRefresher(Refresher):
         return np.isin(items % SHARDS[self.view], list(self._counters.shards(self.view)))
 
     def _publish(self, rows: list[int], publisher: Publisher, deadline: int) -> None:
-        counts, clock = self._mirror.shop.sales.counts, self._mirror.totals.clock
-        items = np.array(rows, np.int32)
+        shop, clock = self._mirror.shop, self._mirror.totals.clock
+        items = np.array(rows)
         self._moved[items[items < len(self._moved)]] = 0
-        for some in (items[counts[items] > 0], items[counts[items] == 0]):
-            if len(some):
-                stored = self._counters.read(self.view, some.tolist())
-                lists = publisher.items(
-                    pair_rows(some, stored, clock, len(counts)), self._store.get_many
-                )
-                publish(self._store, deadline, lists)
+
+        def rank(some: Sequence[int]) -> ItemLists:
+            stored = self._counters.read(self.view, some)
+            pairs = pair_rows(np.array(some, np.int32), stored, clock, len(shop.hidden))
+            return item_lists(shop, pairs)
+
+        def write(lists: ItemLists) -> None:
+            publish(self._store, deadline, publisher.items(lists, self._store.get_many))
+
+        is_sold = shop.sales.counts[items] > 0  # unsold items borrow from the others' cards
+        groups = items[is_sold].tolist(), items[~is_sold].tolist()
+        work_through([part for group in groups for part in self._parts(group)], rank, write)
 
 
 class LabelledRefresher(Refresher):
@@ -142,10 +154,16 @@ class LabelledRefresher(Refresher):
     def _publish(self, rows: list[int], publisher: Publisher, deadline: int) -> None:
         labels = zip(rows, self._counters.labels(self.view, rows), strict=True)
         names = {row: name for row, name in labels if name}
-        stored = self._counters.read(self.view, list(names))
-        lists, is_empty = self._lists(list(names.values()), stored, publisher)
-        publish(self._store, deadline, lists)
-        self._counters.unlabel(self.view, list(compress(names, is_empty)))
+        emptied: list[int] = []
+
+        def rank(some: Sequence[int]) -> Publications:
+            stored = self._counters.read(self.view, some)
+            lists, is_empty = self._lists([names[row] for row in some], stored, publisher)
+            emptied.extend(compress(some, is_empty))
+            return lists
+
+        work_through(self._parts(list(names)), rank, partial(publish, self._store, deadline))
+        self._counters.unlabel(self.view, emptied)
 
     @abstractmethod
     def _lists(
@@ -159,7 +177,7 @@ class CustomerRefresher(LabelledRefresher):
     tolerance = 0.1
 
     def cost(self, row: int) -> int:
-        return 8_000
+        return 25_000
 
     def _inputs_at(self) -> Cursor | None:
         """Customers' lists are made from item cards, which any daemon may be publishing."""
@@ -189,7 +207,7 @@ class SegmentRefresher(LabelledRefresher):
         is_empty = []
         for name, row in zip(names, stored, strict=True):
             totals = Totals(self._mirror.totals.clock)
-            totals.add([row])
+            totals.add_rows([row])
             lists |= publisher.segment(name, totals.sales(len(self._mirror.numbers)))
             is_empty.append(not totals.orders)
         return lists, is_empty

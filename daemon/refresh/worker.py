@@ -22,6 +22,7 @@ from store.state import Cursor, changes_until
 from store.strays import stray_keys
 
 QUIET_SECONDS = 0.1
+GATHER_SECONDS = 0.04  # in a backfill, entries are cheaper to read several at a time
 STREAM_SECONDS = 0.25  # batches this close together are a stream
 IDLE_SECONDS = 1.0
 PATIENCE_SECONDS = 300.0  # a rebuild is one step
@@ -81,7 +82,7 @@ class Worker:
                 with metrics.BATCH_SECONDS.labels("count").time():
                     shift.count(changes)
                 now = time.monotonic()
-                self._is_in_stream = changes.is_full or now < self._last_change + STREAM_SECONDS
+                self._is_in_stream = changes.is_bulk or now < self._last_change + STREAM_SECONDS
                 self._last_change = now
         except Lost:
             log.warning("Counters and ledger have parted, so they are recounted from the ledger.")
@@ -93,6 +94,7 @@ class Worker:
         while not until and changes.is_bulk and not changes.is_full:
             if not self._log.wait(changes.end, QUIET_SECONDS):
                 break
+            time.sleep(GATHER_SECONDS)
             self._log.extend(changes)
         return changes
 

@@ -7,6 +7,7 @@ import pytest
 from cobuy.evaluation.memory import MemoryShop
 from cobuy.events import Item
 from cobuy.ranking.learning import learn
+from cobuy.ranking.neighbours import item_lists
 from cobuy.ranking.publisher import Publisher
 from tests.ranking.shops import GROCER, history, ids, order, published, random_baskets, shop_of
 
@@ -70,7 +71,8 @@ def test_an_item_without_support_loses_its_keys():
     sold = events.orders.take(slice(18, 28))
     shop.add(replace(sold, signs=-sold.signs))
     rows = shop.tally.pair_rows(np.array([events.item_ids.index("B")], np.int32))
-    assert set(Publisher(shop.keys, shop.shop).items(rows, shop.read).values()) == {None}
+    lists = item_lists(shop.shop, rows)
+    assert set(Publisher(shop.keys, shop.shop).items(lists, shop.read).values()) == {None}
 
 
 def test_a_hidden_item_is_in_no_list_but_has_its_own():

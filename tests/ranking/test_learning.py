@@ -4,16 +4,19 @@ import msgspec
 import numpy as np
 import pytest
 
+from cobuy.evaluation.memory import MemoryShop
 from cobuy.keys import Keys
 from cobuy.ranking import ease
+from cobuy.ranking.fitting import _blended, _vote_table
 from cobuy.ranking.learning import Blend, Learned, Tuning, learn, panel, tune
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.matrices import matrix_of
 from cobuy.ranking.model import weighed
+from cobuy.ranking.neighbours import item_lists
 from cobuy.ranking.regression import Term, fit
 from cobuy.ranking.tables import newest
 from cobuy.simulation import SimulatedShop
-from tests.ranking.shops import GROCER, history, order, random_baskets, signal
+from tests.ranking.shops import GROCER, history, order, published, random_baskets, signal
 
 
 def test_ease_weights_are_ridge_regressions():
@@ -28,6 +31,22 @@ def test_ease_weights_are_ridge_regressions():
         ridge = np.diag(ease.RIDGE + ease.RIDGE_PER_WEIGHT * gram.diagonal())
         expected = np.linalg.solve(gram + ridge, others.T @ table[:, target])
         assert np.delete(found[:, target], target) == pytest.approx(expected, abs=1e-5)
+
+
+def test_votes_are_the_sum_of_the_terms_that_are_fitted():
+    events = history(map(order, random_baskets(1)))
+    learned = learn(events, noise=np.arange(len(events.item_ids)) % 3 == 0)
+    memory = MemoryShop(events, learned)
+    items = memory.shop.everything
+    pairs, bases = _vote_table(memory, items)
+    votes = item_lists(memory.shop, memory.tally.pair_rows(items)).votes
+    assert all(base.any() for base in bases.values())
+    assert _blended(memory.shop, pairs, bases).scores == pytest.approx(votes.scores, abs=1e-6)
+
+
+def test_a_model_may_know_more_items_than_the_counters():
+    memory = MemoryShop(history(GROCER[:12]), learn(history(GROCER)))
+    assert list(published(memory, "together:K")) == ["T"]
 
 
 def test_what_is_learned_survives_storage():

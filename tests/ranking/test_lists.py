@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,6 +31,16 @@ def test_best_keeps_the_top_positive_scores_and_breaks_ties_by_item(rows, depth)
         for row in rows
     ]
     assert rows_of(lists_of(rows).best(depth)) == expected
+
+
+@pytest.mark.parametrize("levels", [1, 7, 10_000])
+def test_best_is_exact_in_long_lists_of_any_range(levels):
+    rng = np.random.default_rng(levels)
+    scores = rng.choice(np.exp(rng.uniform(-80, 80, levels)).astype(np.float32), 3_000)
+    row = list(zip(rng.permutation(len(scores)).tolist(), scores.tolist(), strict=True))
+    for depth in (1, 20, 200):
+        expected = sorted(row, key=lambda entry: (-entry[1], entry[0]))[:depth]
+        assert rows_of(lists_of([row]).best(depth)) == [expected]
 
 
 @given(ragged)
