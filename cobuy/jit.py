@@ -29,7 +29,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         is_ours = started.data["dispatcher"].py_func.__module__.startswith("cobuy.")
         if is_ours and not self._has_spoken:
             self._has_spoken = True
-            logging.getLogger("cobuy").warning("Compiling kernels. This happens only once.")
+            logging.getLogger("cobuy").warning(
+                "Compiling kernels for their first use. Each is compiled only once."
+            )
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from consumers.kafka_clients import Probe
 
 WATCH_SECONDS = 2.0
+PACE_SECONDS = 0.2  # how often the Kafka reader asks whether counting keeps up
 SWITCH_SECONDS = 0.001  # how long a thread waits for the GIL after each read from a socket
 GC_THRESHOLD = 100_000  # a batch makes tens of thousands of objects, and no cycles
 
@@ -96,8 +97,10 @@ class Service:
 
         def read() -> None:
             if is_far_behind(self._store):
-                time.sleep(0.1)
-            else:
+                time.sleep(PACE_SECONDS)
+                return
+            next_check = time.monotonic() + PACE_SECONDS
+            while time.monotonic() < next_check:
                 reader.step()
 
         self.loops.append(Loop("kafka", read, close=reader.close))

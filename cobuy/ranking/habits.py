@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cobuy.arrays import Bools, Float32s, Int32s, Int64s
+from cobuy.arrays import Bools, Bytes, Float32s, Int32s, Int64s
 from cobuy.counts import Profiles
 from cobuy.events import Kind
+from cobuy.jit import kernel
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.model import Weights, weighed
 from cobuy.ranking.shop import TINY, Shop
@@ -39,13 +40,9 @@ def habits_of(shop: Shop, profiles: Profiles) -> Habits:
     lines = Lists(profiles.offsets, profiles.items, profiles.ages, profiles.counts)
     met, groups = lines.grouped()
     fading = np.exp2(-profiles.ages / HALF_LIFE_DAYS) + np.float32(TINY)
-    bought = profiles.kinds == Kind.PURCHASE
-    rated = profiles.kinds >= Kind.LOWEST_RATING
-
-    orders = np.bincount(groups, profiles.counts * bought)
-    interest = np.bincount(groups, INTEREST[profiles.kinds] * profiles.counts * fading * ~rated)
-    newest = _newest(len(met.items), groups, profiles, ~rated & (bought | (orders[groups] == 0)))
-    verdict = _newest(len(met.items), groups, profiles, rated)
+    orders, interest, newest, verdict = _summed_up(
+        len(met.items), groups, profiles.kinds, profiles.counts, profiles.days, fading
+    )
     is_rated = verdict >= 0
     opinion = np.where(is_rated, INTEREST[profiles.kinds[verdict]] * fading[verdict], 0)
     taste = np.where(opinion < 0, opinion, interest + opinion) * ~shop.noise[met.items]
@@ -70,9 +67,24 @@ def habits_of(shop: Shop, profiles: Profiles) -> Habits:
     )
 
 
-def _newest(n_groups: int, groups: Int64s, profiles: Profiles, among: Bools) -> Int64s:
-    """The latest line of each group among the given ones, or -1."""
-    lines = np.flatnonzero(among)
-    keys = np.full(n_groups, -1)
-    np.maximum.at(keys, groups[lines], profiles.days[lines].astype(np.int64) * len(among) + lines)
-    return np.where(keys < 0, -1, keys % max(len(among), 1))
+@kernel
+def _summed_up(
+    n_groups: int, groups: Int64s, kinds: Bytes, counts: Int32s, days: Int32s, fading: Float32s
+) -> tuple[Int32s, Float32s, Int64s, Int64s]:
+    """For each group of lines: its orders, its faded interest, its latest purchase (or else its
+    latest look) and its latest rating. Those two are lines, or -1. Purchases come first."""
+    orders, interest = np.zeros(n_groups, np.int32), np.zeros(n_groups, np.float32)
+    newest, verdict = np.full(n_groups, -1), np.full(n_groups, -1)
+    for line, group in enumerate(groups):
+        kind = kinds[line]
+        if kind >= Kind.LOWEST_RATING:
+            if verdict[group] < 0 or days[line] >= days[verdict[group]]:
+                verdict[group] = line
+            continue
+        interest[group] += INTEREST[kind] * counts[line] * fading[line]
+        if kind == Kind.PURCHASE:  # these come by day
+            orders[group] += counts[line]
+            newest[group] = line
+        elif not orders[group] and (newest[group] < 0 or days[line] >= days[newest[group]]):
+            newest[group] = line
+    return orders, interest, newest, verdict

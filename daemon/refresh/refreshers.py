@@ -3,7 +3,6 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -154,16 +153,11 @@ class LabelledRefresher(Refresher):
     def _publish(self, rows: list[int], publisher: Publisher, deadline: int) -> None:
         labels = zip(rows, self._counters.labels(self.view, rows), strict=True)
         names = {row: name for row, name in labels if name}
-        emptied: list[int] = []
-
-        def rank(some: Sequence[int]) -> Publications:
+        for some in self._parts(list(names)):  # on one thread, as most of this needs the GIL
             stored = self._counters.read(self.view, some)
             lists, is_empty = self._lists([names[row] for row in some], stored, publisher)
-            emptied.extend(compress(some, is_empty))
-            return lists
-
-        work_through(self._parts(list(names)), rank, partial(publish, self._store, deadline))
-        self._counters.unlabel(self.view, emptied)
+            publish(self._store, deadline, lists)
+            self._counters.unlabel(self.view, list(compress(some, is_empty)))
 
     @abstractmethod
     def _lists(
@@ -177,7 +171,7 @@ class CustomerRefresher(LabelledRefresher):
     tolerance = 0.1
 
     def cost(self, row: int) -> int:
-        return 25_000
+        return 10_000
 
     def _inputs_at(self) -> Cursor | None:
         """Customers' lists are made from item cards, which any daemon may be publishing."""
