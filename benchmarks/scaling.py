@@ -43,7 +43,7 @@ def run() -> Iterator[Figure]:
                 cost[daemons] = sum(shop.total_cpu) / len(records)
                 shares = ", ".join(f"{cpu / sum(shop.total_cpu):.0%}" for cpu in shop.total_cpu)
             yield Figure(
-                f"Daemon CPU per order until all is published and folded, {daemons} at work ({shares})",
+                f"Daemon CPU per order, published and folded, {daemons} at work ({shares})",
                 f"{cost[daemons] * 1e6:.0f} µs",
                 f"one daemon {cost[1] * 1e6:.0f} µs",
                 f"{cost[daemons] / cost[1]:.2f}x",

@@ -81,13 +81,18 @@ class Worker:
             elif changes.entries:
                 with metrics.BATCH_SECONDS.labels("count").time():
                     shift.count(changes)
-                now = time.monotonic()
-                self._is_in_stream = changes.is_bulk or now < self._last_change + STREAM_SECONDS
-                self._last_change = now
+                self._note_pace(changes)
         except Lost:
             log.warning("Counters and ledger have parted, so they are recounted from the ledger.")
             self._rebuild(shift, {at for at in shift.cursors if not self._log.continues_from(at)})
         return not ahead and shift.mirror is self.mirror
+
+    def _note_pace(self, changes: Changes) -> None:
+        """Entries that have piled up are a stream too, or one long step would lead to the next."""
+        now = time.monotonic()
+        is_soon = now < self._last_change + STREAM_SECONDS
+        self._is_in_stream = is_soon or changes.is_bulk or len(changes.entries) > 1
+        self._last_change = now
 
     def _read(self, cursor: Cursor, until: Cursor | None) -> Changes:
         changes = self._log.read(cursor, until)
