@@ -31,7 +31,7 @@ from store.state import Cursor, changes_until
 # Costs are in bytes of counters read. One part takes one thread some tens of milliseconds.
 PART = 1_500_000
 USUAL = Budget(urgent=8 * PART, queued=8 * PART, swept=PART)
-STREAMING = Budget(urgent=2 * PART, queued=75_000, swept=50_000)  # the next order must not wait
+STREAMING = Budget(urgent=2 * PART, queued=40_000, swept=20_000)  # the next order must not wait
 URGENT_SHARE = 0.1  # of its orders: an item that gained or lost so many goes first
 LONGEST_REST_SECONDS = 2.0
 MANY_ITEMS = 2_000  # catalogue changes beyond this are left to a sweep
