@@ -8,16 +8,15 @@ from pathlib import Path
 import click
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
-HEADER = "| What | cobuy | Beside | Ratio |\n| --- | --- | --- | --- |\n"
-NAMES = re.findall(r"<!-- begin (\w+) -->", PAGE.read_text())
+HEADERS = dict(re.findall(r"<!-- begin (\w+) -->\n(.*\n.*\n)", PAGE.read_text()))
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(NAMES))
+@click.argument("names", nargs=-1, type=click.Choice(HEADERS))
 def main(names: tuple[str, ...]) -> None:
-    for name in names or NAMES:
-        print(f"\n{name}\n{HEADER}", end="", flush=True)
-        rows = ""
+    for name in names or HEADERS:
+        print(f"\n{name}\n{HEADERS[name]}", end="", flush=True)
+        rows = HEADERS[name]
         command = [sys.executable, "-m", f"benchmarks.{name}"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as benchmark:
             for row in benchmark.stdout:
@@ -26,7 +25,7 @@ def main(names: tuple[str, ...]) -> None:
         if benchmark.returncode:
             raise click.ClickException(f"the benchmark {name} failed; its table is unchanged")
         before, begin, rest = PAGE.read_text().partition(f"<!-- begin {name} -->\n")
-        PAGE.write_text(before + begin + HEADER + rows + rest[rest.index("\n<!-- end -->") :])
+        PAGE.write_text(before + begin + rows + rest[rest.index("\n<!-- end -->") :])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import psutil
 from kafka import KafkaConsumer
 
 from benchmarks.harness import Figure, main
-from benchmarks.shops import REAL, Backfill, cpu_seconds, real_orders
+from benchmarks.shops import REAL, Backfill, cpu_seconds, item_ids, real_orders
 from consumers.kafka_reader import CONSUMER_CONFIG
 from tests.servers import Kafka, KafkaProcess, RedisProcess
 
@@ -65,7 +65,7 @@ def textbook_rates(kafka: Kafka, topic: str) -> tuple[float, float]:
         started, cpu, orders = time.perf_counter(), cpu_seconds(*processes), 0
         while time.perf_counter() < started + TEXTBOOK_SECONDS:
             order = json.loads(next(consumer).value)
-            items = {line if isinstance(line, str) else line["id"] for line in order["items"]}
+            items = set(item_ids(order))
             pipeline = server.client.pipeline(transaction=False).sadd("orders", order["order_id"])
             for item in items:
                 pipeline.hincrby("items", item)

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice, pairwise
-from statistics import median
 
 import msgspec
 import numpy as np
@@ -27,6 +26,7 @@ from store.snapshot import Snapshot
 
 NEIGHBOURS = 20
 NEW_ORDERS = 100
+ROUNDS = 9
 LISTS = [job for job, shard in COUNTING.items() if shard.view in ("pairs", "profiles")]
 
 
@@ -81,19 +81,18 @@ def full_build(name: str, history: History) -> Iterator[Figure]:
         yield Figure(what, f"{ours:.2f} s", f"{peer} {theirs:.2f} s", f"{theirs / ours:.1f}x")
 
 
-def update(name: str, shop: Backfill, records: list[bytes]) -> Figure:
-    ours = median(update_seconds(shop, records) for _ in range(5))
+def update(shop: Backfill, records: list[bytes]) -> Figure:
+    ours = np.median([update_seconds(shop, records) for _ in range(ROUNDS)])
     shop.daemons[0].stop()
     history = Snapshot.take(shop.store).history
     refit, peer = fastest(history, threads=2)
-    theirs = refit + best_of(
-        1, partial(write_lists, shop, history, PEERS[peer](matrix(history), 2))
-    )
+    neighbours = PEERS[peer](matrix(history), 2)
+    theirs = refit + best_of(1, partial(write_lists, shop, history, neighbours))
     return Figure(
-        f"Lists up to date after {NEW_ORDERS} new orders, {name}",
+        f"Lists up to date after {NEW_ORDERS} new orders",
         f"{ours:.2f} s",
         f"{peer} refit and write {theirs:.1f} s",
-        f"{theirs / ours:.0f}x",
+        f"{theirs / ours:.1f}x",
     )
 
 

@@ -2,12 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from random import Random
+from statistics import median
 
+import msgspec
 import numpy as np
 
-from benchmarks.harness import Figure, main
+from benchmarks.harness import Figure, best_of, main
 from benchmarks.neighbours import update
-from benchmarks.shops import Backfill, multiplied, real_orders, simulated_orders
+from benchmarks.shops import Backfill, item_ids, multiplied, real_orders
+from cobuy import Recommender
 from cobuy.batches import batched
 from cobuy.counting.clock import Clock
 from cobuy.counting.pairs import pair_rows
@@ -16,53 +21,85 @@ from store.jobs import COUNTING
 from store.redis_store import Store
 from store.state import Head
 from store.table import Table
-from tests.servers import KafkaProcess
+from tests.servers import Kafka, KafkaProcess
 
-SIMULATED = {
-    "a tiny shop: 200 orders": (200, {}),
-    "1,000,000 items on offer: 300,000 orders": (
-        300_000,
-        {"items": 1_000_000, "customers": 50_000},
-    ),
-    "2,000,000 customers on the books: 500,000 orders": (
-        500_000,
-        {"items": 20_000, "customers": 2_000_000},
-    ),
-    "baskets of 300 items: 5,000 orders": (5_000, {"items": 20_000, "basket_size": 300}),
-}
+READS = 200
 
 
 def run() -> Iterator[Figure]:
     with KafkaProcess() as kafka:
-        usual = real_orders("Complete Journey")
-        costs = []
-        for times in (1, 10):
-            with Backfill(kafka, multiplied(usual, times)) as shop:
-                shop.await_learning()
-                orders, pairs = Head.read(shop.store).orders, count_pairs(shop.store)
-                costs.append(
-                    (shop.counted_seconds / orders, shop.redis_megabytes(), orders + pairs)
-                )
-                yield describe(f"Complete Journey x{times}", shop)
-                if times == 1:
-                    yield from sizes(shop.store, pairs)
-                yield update(f"Complete Journey x{times}", shop, usual)
-        time, memory, things = (large / small for small, large in zip(*costs, strict=True))
-        yield Figure("Ten times the orders: time per order", "", "the usual size", f"{time:.2f}x")
-        yield Figure(
-            "Ten times the orders: Redis memory", f"{memory:.1f}x", f"orders + pairs {things:.1f}x"
-        )
-        for name, (orders, shape) in SIMULATED.items():
-            with Backfill(kafka, simulated_orders(SimulatedShop(seed=7, **shape), orders)) as shop:
-                yield describe(f"Simulated, {name}", shop)
+        yield from ten_times(kafka)
+        for name, make in SIMULATED.items():
+            records = make()
+            with Backfill(kafka, records) as shop:
+                yield from describe(f"Simulated, {name}", shop, records)
 
 
-def describe(name: str, shop: Backfill) -> Figure:
-    head = Head.read(shop.store)
-    return Figure(
-        f"{name} ({head.item_ids:,} items sold, {count_customers(shop.store):,} buyers)",
+def simulated(orders: int, change=lambda number, order: {}, **shape) -> list[bytes]:
+    purchases = SimulatedShop(seed=7, **shape).purchases(orders, days=365)
+    return [msgspec.json.encode(each | change(n, each)) for n, each in enumerate(purchases)]
+
+
+def with_long_tail(number: int, order: dict) -> dict:
+    return {"items": [*order["items"], *(f"tail-{number}-{n}" for n in range(3))]}
+
+
+def by_a_new_customer(number: int, order: dict) -> dict:
+    return {"customer_id": f"customer-{number}"}
+
+
+SIMULATED = {
+    "a tiny shop": partial(simulated, 200),
+    "a million items": partial(simulated, 250_000, with_long_tail, items=10**6, customers=50_000),
+    "two million customers": partial(simulated, 2_000_000, by_a_new_customer, items=20_000),
+    "baskets of 300 items": partial(simulated, 5_000, items=20_000, basket_size=300),
+}
+
+
+def ten_times(kafka: Kafka) -> Iterator[Figure]:
+    usual, costs = real_orders("Complete Journey"), []
+    for times in (1, 10):
+        name = f"Complete Journey x{times}"
+        with Backfill(kafka, multiplied(usual, times)) as shop:
+            shop.await_learning()
+            orders, pairs = Head.read(shop.store).orders, count_pairs(shop.store)
+            costs.append((shop.counted_seconds / orders, shop.redis_megabytes(), orders + pairs))
+            yield from describe(name, shop, usual)
+            yield sizes(shop.store, pairs)
+            yield update(shop, usual)
+    time, memory, things = (large / small for small, large in zip(*costs, strict=True))
+    yield Figure("Ten times the orders: time per order", "", "the usual size", f"{time:.2f}x")
+    yield Figure(
+        "Ten times the orders: Redis memory", f"{memory:.1f}x", f"orders + pairs {things:.1f}x"
+    )
+
+
+def describe(name: str, shop: Backfill, records: list[bytes]) -> Iterator[Figure]:
+    head, customers = Head.read(shop.store), count_customers(shop.store)
+    yield Figure(
+        f"**{name}**: {head.orders:,} orders, {head.item_ids:,} items, {customers:,} customers",
         f"counted in {shop.counted_seconds:.1f} s, published in {shop.published_seconds:.1f} s; "
         f"Redis {shop.redis_megabytes():,.0f} MB, daemon {shop.peak_megabytes:,.0f} MB",
+    )
+    yield reads(shop, records)
+
+
+def reads(shop: Backfill, records: list[bytes]) -> Figure:
+    """The shop's own orders as questions, each asked once."""
+    recommender, daemon = Recommender(shop.redis.url), shop.daemons[0]
+    ways = {
+        "key": lambda items, _: shop.store.redis.get(shop.store.keys.together + items[0]),
+        "Python cart": lambda items, customer: recommender.cart(items, customer=customer),
+        "HTTP cart": lambda items, customer: daemon.get("/v1/cart", item=items, customer=customer),
+        "HTTP support": lambda items, _: daemon.support(*items[:2]),
+    }
+    orders = map(msgspec.json.decode, Random(0).sample(records, READS))
+    carts = [(item_ids(each), each.get("customer_id", "guest")) for each in orders]
+    seconds = {
+        way: median(best_of(1, partial(ask, *cart)) for cart in carts) for way, ask in ways.items()
+    }
+    return Figure(
+        "Median read", ", ".join(f"{way} {s * 1000:.2f} ms" for way, s in seconds.items())
     )
 
 
@@ -82,7 +119,7 @@ def count_pairs(store: Store) -> int:
     )
 
 
-def sizes(store: Store, pairs: int) -> Iterator[Figure]:
+def sizes(store: Store, pairs: int) -> Figure:
     head = Head.read(store)
     units = {
         "order": (head.orders, (":orders",)),
@@ -98,9 +135,8 @@ def sizes(store: Store, pairs: int) -> Iterator[Figure]:
         for key, size in zip(keys, pipeline.execute(), strict=True):
             owners = (unit for unit, (_, marks) in units.items() if any(m in key for m in marks))
             used[next(owners, "")] += size or 0
-    for unit, (count, _) in units.items():
-        yield Figure(f"Redis bytes per {unit}, Complete Journey", f"{used[unit] / count:,.1f}")
-    yield Figure("Redis memory for rules, model and the rest", f"{used[''] / 1e6:.0f} MB")
+    each = (f"{unit} {used[unit] / count:,.1f}" for unit, (count, _) in units.items())
+    return Figure("Redis bytes for each", f"{', '.join(each)}; the rest {used[''] / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

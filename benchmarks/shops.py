@@ -42,6 +42,10 @@ def real_orders(name: str) -> list[bytes]:
     return [encode(event) for event in events if isinstance(event, Purchase)]
 
 
+def item_ids(order: dict) -> list[str]:
+    return [line if isinstance(line, str) else line["id"] for line in order["items"]]
+
+
 def multiplied(records: list[bytes], times: int) -> list[bytes]:
     """Each order and, for more, copies in which half the lines come from another order."""
     orders = list(map(msgspec.json.decode, records))

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 from cobuy import CobuyError, association_rules, frequent_itemsets
 from daemon.commands.mine import mine
-from daemon.commands.rule_options import show_rules, thresholds_of, with_rule_options
+from daemon.commands.rule_analysis import show_rules, thresholds_of
+from daemon.commands.rule_options import with_rule_options
 from daemon.options import with_settings
 from daemon.settings import MINING
 from tests.mining.brute_force import TEXTBOOK
