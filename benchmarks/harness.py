@@ -1,6 +1,7 @@
 """What every benchmark shares: the data folder, timing, and the shape of a result."""
 
 import os
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -40,5 +41,8 @@ def best_of(repeats: int, work: Callable[[], object]) -> float:
 
 
 def main(run: Callable[[], Iterable[Figure]]) -> None:
+    # Child processes keep their bytecode, as an ordinary installation does.
+    os.environ["PYTHONDONTWRITEBYTECODE"] = ""
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(tempfile.gettempdir(), "cobuy-bytecode")))
     for figure in run():
         print(figure, flush=True)

@@ -4,10 +4,8 @@ import csv
 import gzip
 import json
 import multiprocessing
-import os
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
@@ -173,12 +171,7 @@ def whole_process(result: str) -> Figure:
         [Path(sys.executable).with_name("cobuy"), "mine", orders, *flags],
         [sys.executable, "-c", SCRIPT, orders, result],
     )
-    # Both keep their bytecode, as an ordinary installation does.
-    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
-    environment.setdefault(
-        "PYTHONPYCACHEPREFIX", str(Path(tempfile.gettempdir(), "cobuy-bytecode"))
-    )
-    call = partial(subprocess.run, env=environment, check=True, capture_output=True)
+    call = partial(subprocess.run, check=True, capture_output=True)
     counts = [sorted(row["count"] for row in json.loads(call(c).stdout)) for c in commands]
     require(counts[0] == counts[1], f"{result} of the whole process")
     ours, theirs = (best_of(1, partial(call, command)) for command in commands)

@@ -27,7 +27,7 @@ from store.redis_store import Store
 
 Record = Callable[[Sequence[Event], Sequence[Reject], Advance, str], object]
 
-POLL_MILLISECONDS = 250
+POLL_MILLISECONDS = 500
 GATHER_SECONDS = 0.03  # a steady stream is cheaper in a few larger writes than in many small
 CHECK_SECONDS = 2.0
 BYTES_PER_WRITE = 150_000

@@ -45,7 +45,7 @@ class Draft:
 
     def commit(self, along_with: Command) -> bool:
         """Says whether it wrote. Raises `Conflict` if another write came between."""
-        diffs = {name: diff for name, book in BOOKS.items() if (diff := self._diff(book)).keys}
+        diffs = {name: diff for name, book in BOOKS.items() if (diff := self._stage(book)).keys}
         id_commands, crc = self._item_ids.additions()
         commands = [*self.commands, *id_commands]
         head = replace(self.head, item_ids=len(self.books.numbers), item_ids_crc=crc)
@@ -74,29 +74,33 @@ class Draft:
         self._read[book.name] |= records
         getattr(self.books, book.name).update(records)
 
-    def _diff(self, book: Book) -> Diff:
+    def _stage(self, book: Book) -> Diff:
         """Add the commands that store the book's changes, and describe them for the log."""
         before, now = self._read[book.name], getattr(self.books, book.name)
         changed = {key: record for key, record in now.items() if record != before.get(key)}
         changed |= dict.fromkeys(before.keys() - now.keys())
         encoded = [b"" if record is None else _encode(record) for record in changed.values()]
         self.commands += book.commands(self._store, changed, encoded)
-        if book.expires:
-            self.head = replace(self.head, history_changes=self.head.history_changes + len(changed))
-        if book is ORDERS:
-            added, removed = _sizes(changed.values()), _sizes(map(before.get, changed))
-            self._pairs, gained = (
-                sum(size * size for size in added + removed),
-                len(added) - len(removed),
-            )
-            self.head = replace(self.head, orders=self.head.orders + gained)
-        elif book is CATALOGUE:
+        if book is CATALOGUE:
             self.commands += shelf_commands(self._store, self.books.numbers, before, changed)
-            self.head = replace(self.head, item_updates=self.head.item_updates + len(changed))
-        elif book is FORGOTTEN:
-            self.head = replace(self.head, forgets=self.head.forgets + len(changed))
+        self._count(book, before, changed)
         stored = self._stored[book.name]
         return Diff(list(changed), [stored.get(key, b"") for key in changed], encoded)
+
+    def _count(self, book: Book, before: dict[str, Any], changed: dict[str, Any]) -> None:
+        """Bring the head's counts up to date."""
+        head = self.head
+        if book.expires:
+            head = replace(head, history_changes=head.history_changes + len(changed))
+        if book is ORDERS:
+            added, removed = _sizes(changed.values()), _sizes(map(before.get, changed))
+            self._pairs = sum(size * size for size in added + removed)
+            head = replace(head, orders=head.orders + len(added) - len(removed))
+        elif book is CATALOGUE:
+            head = replace(head, item_updates=head.item_updates + len(changed))
+        elif book is FORGOTTEN:
+            head = replace(head, forgets=head.forgets + len(changed))
+        self.head = head
 
 
 def _sizes(orders: Iterable[Order | None]) -> list[int]:

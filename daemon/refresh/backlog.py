@@ -47,10 +47,10 @@ class Backlog:
         self._urgent: dict[int, Stamp] = {}
         self._queued: dict[int, Stamp] = {}
         self._sweep: Sweep | None = None
-        self._stale: Stamp | None = Stamp(since, time.time())
-        self._drift = 0
+        self._stale: Stamp | None = Stamp(since, time.time())  # the first change not yet swept
+        self._drift = 0  # changes since the last sweep began
         self._owed: Cursor | None = since  # the last change that a sweep is owed for
-        self._is_forced = True
+        self._is_forced = True  # that sweep does not wait for a lull
         self._swept_at = self._sweep_seconds = 0.0
 
     def add(self, rows: Iterable[int], stamp: Stamp, *, urgent: bool = False) -> None:
