@@ -63,7 +63,7 @@ def pair_scores(shop: Shop, rows: PairRows) -> tuple[Lists, Float32s, Float32s]:
         rows.weights,
         np.reciprocal(np.maximum(shop.sales.weights[rows.items], LEAST_WEIGHT)),
         np.float32(min(PRIOR_LINES, shop.sales.orders / ORDERS_PER_PRIOR_LINE)),
-        shop.terms.covering(rows.others),
+        shop.terms(rows.others),
         ease.offsets,
         ease.items,
         ease.scores * shop.factor(learned.blend.ease, ease.items),

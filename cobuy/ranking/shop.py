@@ -58,9 +58,9 @@ class Shop:
     def best_sellers(self) -> Lists:
         return self.chart(self.demand, self.sales)
 
-    @cached_property
-    def terms(self) -> Terms:
-        return Terms(len(self.hidden), self._terms_of)
+    def terms(self, items: Int32s) -> Float32s:
+        """The table of `Terms` by item number, filled at least for these items."""
+        return self._terms.covering(items, self._terms_of)
 
     def chart(self, scores: NDArray[Any], sales: Sales) -> Lists:
         """The one list of the best items by a score that every item has."""
@@ -92,6 +92,10 @@ class Shop:
         """Without hidden items, and those that another worker knows of and this one doesn't yet."""
         known = lists.where(lists.items < len(self.hidden))
         return known.where(~self.hidden[known.items])
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(len(self.hidden))
 
     def _terms_of(self, items: Int32s) -> list[Float32s]:
         blend, features, shown = self.learned.blend, self.features(items), ~self.hidden[items]

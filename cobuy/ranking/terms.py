@@ -16,21 +16,20 @@ class Terms:
     Thread-safe.
     """
 
-    def __init__(self, n_items: int, columns_of: Callable[[Int32s], list[Float32s]]) -> None:
-        self._columns_of = columns_of
+    def __init__(self, n_items: int) -> None:
         self._table = np.empty((n_items, len(COLUMNS)), np.float32)
         self._is_missing = np.ones(n_items, bool)
         self._lock = threading.Lock()
 
-    def covering(self, items: Int32s) -> Float32s:
+    def covering(self, items: Int32s, columns_of: Callable[[Int32s], list[Float32s]]) -> Float32s:
         """The table, in which at least these items' rows are filled."""
         with self._lock:
             if self._is_missing.any():
                 wanted = self._is_missing.copy()
-                if len(items) < len(wanted):
+                if len(items) < len(wanted):  # with more, it is quicker to fill every row
                     wanted[:] = False
                     wanted[items] = self._is_missing[items]
                 missing = np.flatnonzero(wanted).astype(np.int32)
-                self._table[missing] = np.column_stack(self._columns_of(missing))
+                self._table[missing] = np.column_stack(columns_of(missing))
                 self._is_missing[missing] = False
         return self._table

@@ -1,4 +1,5 @@
 import math
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -63,6 +64,16 @@ def test_together_follows_the_count_recipe():
 def test_a_best_seller_does_not_drown_a_pair_in_a_small_shop():
     shop = shop_of([*[order("AB")] * 3, order("AW"), *[order("W")] * 20])
     assert list(published(shop, "together:A")) == ["B", "W"]
+
+
+def test_a_shop_is_freed_without_the_garbage_collector():
+    """The daemon makes a shop for each batch, and seldom collects."""
+    memory = shop_of(GROCER)
+    shop = replace(memory.shop)
+    item_lists(shop, memory.tally.pair_rows(shop.everything))
+    reference = weakref.ref(shop)
+    del shop
+    assert reference() is None
 
 
 def test_an_item_without_support_loses_its_keys():
