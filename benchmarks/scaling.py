@@ -56,7 +56,7 @@ def run() -> Iterator[Figure]:
         with ReadBackfill(kafka, records) as shop:
             yield from readers(shop)
         with FavouredBackfill(kafka, records) as shop:
-            yield slow_commands(shop, "The same with a core for Redis alone")
+            yield slow_commands(shop, "Redis commands with a core for Redis alone")
         yield from cpu_per_order(kafka, records)
         with Backfill(kafka, records, redis=RedisCluster) as shop:
             shop.await_learning()
