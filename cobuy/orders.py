@@ -23,7 +23,7 @@ from cobuy.events import (
     Refund,
     Signal,
 )
-from cobuy.records import Mark, Order, digest, feedback_of, orders_of
+from cobuy.records import Mark, Order, digest, feedback_of, orders_of, packed_quantities
 
 MAX_RETURNS = 2 * MAX_ORDER_ITEMS
 MAX_ITEM_FIELDS = 1_000
@@ -112,7 +112,7 @@ class Books:
     def _purchased(self, order: Order | None, event: Purchase) -> Order:
         numbers = list(map(self.numbers.__getitem__, event.items))
         if order is None and len(set(numbers)) == len(numbers):
-            quantities = array("f", event.quantities).tobytes()
+            quantities = packed_quantities(event.quantities)
             items = array("i", numbers).tobytes()
             return Order(event.time, items, event.customer_id, event.segment, quantities)
         order = order or Order(event.time)
@@ -123,12 +123,11 @@ class Books:
         lines |= {number: max(units, lines.get(number, 0.0)) for number, units in bought.items()}
         if len(lines) > MAX_ORDER_ITEMS:
             raise TooLarge(f"an order may hold at most {MAX_ORDER_ITEMS:,} different items")
-        is_plain = not order.quantities and all(units == 1 for units in lines.values())
         return replace(
             order,
             time=min(order.time, event.time),
             items=array("i", lines).tobytes(),
-            quantities=b"" if is_plain else array("f", lines.values()).tobytes(),
+            quantities=packed_quantities(list(lines.values())),
             customer="" if order.erased else _first(order.customer, event.customer_id),
             segment=_first(order.segment, event.segment),
         )

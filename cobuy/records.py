@@ -14,7 +14,9 @@ from cobuy.arrays import Int64s, offsets_of
 from cobuy.baskets import Baskets, Feedback, Labels, Orders
 
 NUMBER_BYTES = 4
-QUANTITY_TOLERANCE = 1e-6  # quantities are stored as 32-bit floats
+QUANTITY_TOLERANCE = 1e-6  # quantities may be stored as 32-bit floats
+
+_AS_BYTE = {float(units): units for units in range(256)}
 
 
 class Order(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
@@ -24,7 +26,7 @@ class Order(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     items: bytes = b""  # 32-bit item numbers
     customer: str = ""
     segment: str = ""
-    quantities: bytes = b""  # empty when each is 1
+    quantities: bytes = b""  # see `packed_quantities`
     returns: tuple[tuple[str, int, float], ...] = ()  # refund id, item number, units
     cancelled: bool = False
     erased: bool = False
@@ -33,7 +35,8 @@ class Order(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
         numbers = array("i", self.items)
         if not self.quantities:
             return dict.fromkeys(numbers, 1.0)
-        return dict(zip(numbers, array("f", self.quantities), strict=True))
+        units = array("B" if len(self.quantities) == len(numbers) else "f", self.quantities)
+        return dict(zip(numbers, map(float, units), strict=True))
 
     def basket(self) -> bytes:
         """The item numbers that count: those with some units left after refunds."""
@@ -56,6 +59,20 @@ class Mark(Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     item: int
     customer: str
     erased: bool = False
+
+
+def packed_quantities(quantities: list[float]) -> bytes:
+    """Nothing if each is 1, a byte each if that holds them, and otherwise 32-bit floats.
+
+    >>> [len(packed_quantities([1, units])) for units in (1, 2, 2.5)]
+    [0, 2, 8]
+    """
+    if quantities.count(1.0) == len(quantities):
+        return b""
+    try:
+        return bytes(map(_AS_BYTE.__getitem__, quantities))
+    except KeyError:
+        return array("f", quantities).tobytes()
 
 
 def digest(text: str) -> int:

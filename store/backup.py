@@ -125,11 +125,10 @@ def _add_ids(item_ids: list[str], numbers: Sequence[int], draft: Draft) -> None:
 
 
 def _add_page(page: Page, draft: Draft) -> None:
-    draft.load({page.book: page.records})
-    decode = BOOKS[page.book].decoder.decode
-    getattr(draft.books, page.book).update(
-        (key, decode(each)) for key, each in page.records.items()
-    )
+    book = BOOKS[page.book]
+    draft.load({book.name: page.records})
+    for key, record in page.records.items():
+        draft.records(book)[key] = book.decoder.decode(record)
 
 
 def _finish(store: Store, header: Header, draft: Draft) -> None:

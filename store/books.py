@@ -13,6 +13,7 @@ from cobuy.orders import ItemNumbers
 from cobuy.records import Mark, Order
 from store.atomic import Command, nonce, spread
 from store.redis_store import Store
+from store.state import Head
 
 CRC_BYTES = 4
 
@@ -37,10 +38,17 @@ class Book:
         kept = (pair for pair in zip(records, encoded, strict=True) if pair[1])
         yield from spread("HSET", self.key(store), list(chain.from_iterable(kept)))
         yield from spread("HDEL", self.key(store), gone)
-        if self.expires:
-            times = ((record.time, key) for key, record in records.items() if record)
-            yield from spread("ZADD", self.by_time(store), list(chain.from_iterable(times)))
-            yield from spread("ZREM", self.by_time(store), gone)
+
+    def index_commands(
+        self, store: Store, head: Head, before: dict[str, Any], after: dict[str, Any]
+    ) -> Iterator[Command]:
+        """Keep the index by time in step with changed records. See `store.expiry`."""
+        if (horizon := head.indexing.get(self.name)) is None:
+            return
+        old = {key: record for key, record in after.items() if record and record.time <= horizon}
+        times = ((record.time, key) for key, record in old.items())
+        yield from spread("ZADD", self.by_time(store), list(chain.from_iterable(times)))
+        yield from spread("ZREM", self.by_time(store), [*before.keys() & after.keys() - old])
 
 
 ORDERS = Book("orders", msgpack.Decoder(Order), expires=True)

@@ -43,6 +43,11 @@ class Draft:
             linked = (each.customer for book in HISTORY for each in self._read[book.name].values())
             self._load(FORGOTTEN, set(map(forgotten_key, {*customers, *linked})))
 
+    def records(self, book: Book) -> dict[str, Any]:
+        """Those of one book that are loaded or new, by key."""
+        records: dict[str, Any] = getattr(self.books, book.name)
+        return records
+
     def commit(self, along_with: Command) -> bool:
         """Says whether it wrote. Raises `Conflict` if another write came between."""
         diffs = {name: diff for name, book in BOOKS.items() if (diff := self._stage(book)).keys}
@@ -72,15 +77,16 @@ class Draft:
         records = {key: book.decoder.decode(record) for key, record in stored.items()}
         self._stored[book.name] |= stored
         self._read[book.name] |= records
-        getattr(self.books, book.name).update(records)
+        self.records(book).update(records)
 
     def _stage(self, book: Book) -> Diff:
         """Add the commands that store the book's changes, and describe them for the log."""
-        before, now = self._read[book.name], getattr(self.books, book.name)
+        before, now = self._read[book.name], self.records(book)
         changed = {key: record for key, record in now.items() if record != before.get(key)}
         changed |= dict.fromkeys(before.keys() - now.keys())
         encoded = [b"" if record is None else _encode(record) for record in changed.values()]
         self.commands += book.commands(self._store, changed, encoded)
+        self.commands += book.index_commands(self._store, self.head, before, changed)
         if book is CATALOGUE:
             self.commands += shelf_commands(self._store, self.books.numbers, before, changed)
         self._count(book, before, changed)

@@ -20,6 +20,8 @@ class Head(Struct, frozen=True):
     item_updates: int = 0
     forgets: int = 0  # erasures asked for
     erased: int = 0  # how many of them are carried out
+    indexing: dict[str, int] = {}  # by book: writers index the records up to this time
+    indexed: dict[str, int] = {}  # the index is complete up to this one
     nonce: int = 0
 
     @classmethod

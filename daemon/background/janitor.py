@@ -5,9 +5,10 @@ import time
 from daemon.background.job import IDLE_SECONDS, Job
 from daemon.settings import USUAL_MAX_ORDERS
 from store.counters import least_counted
+from store.erasure import erase
+from store.expiry import expire
 from store.jobs import TIDYING
 from store.ledger import RECORDS_PER_WRITE
-from store.retention import erase, expire
 from store.state import START, Head, changes_until
 
 TRIM_SECONDS = 1.5

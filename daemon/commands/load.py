@@ -12,10 +12,10 @@ from daemon.settings import STORE, USUAL_MAX_ORDERS, Settings
 from daemon.shop import open_real_shop
 from daemon.terminal import note, print_json, progress
 from store.books import ORDERS
+from store.expiry import count_records
 from store.ledger import Ledger, Outcome
 from store.redis_store import Store
 from store.reports import has_daemons
-from store.retention import count_records
 from store.state import Head
 
 

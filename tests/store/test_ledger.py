@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,15 +6,18 @@ import redis
 
 from cobuy.baskets import DAY
 from cobuy.errors import CobuyError
-from cobuy.events import MAX_ORDER_ITEMS, Forget, ItemUpdate, Purchase, Reject, Signal
+from cobuy.events import MAX_ORDER_ITEMS, Forget, ItemUpdate, Purchase, Refund, Reject, Signal
+from store.books import ORDERS
 from store.catalogue import read_catalogue
+from store.erasure import erase
 from store.errors import Lost
+from store.expiry import expire
 from store.ledger import Ledger
 from store.log import Log
 from store.positions import Advance, Misplaced, Position, read_positions
 from store.redis_store import FORMAT, Store
 from store.rejects import REJECTS_KEPT, latest_rejects, rejects_by_reason
-from store.retention import erase, expire
+from store.revision import Revision
 from store.snapshot import Snapshot
 from store.state import START, Head
 from tests.servers import Proxy, RedisProcess
@@ -87,7 +91,7 @@ def test_the_log_is_kept_while_held_and_lost_once_trimmed(store):
 
 
 def test_a_snapshot_includes_what_changes_while_it_is_read(store, monkeypatch):
-    ledger = Ledger(store)
+    ledger = Ledger(Store(store.url, store.keys.prefix))
     ledger.record([order(number, days_ago=1) for number in range(3_000)])
     scan, later = store.scan_hash, iter(range(3_000, 4_000))
 
@@ -101,6 +105,59 @@ def test_a_snapshot_includes_what_changes_while_it_is_read(store, monkeypatch):
     snapshot = Snapshot.take(store)
     assert snapshot.cursor == Head.read(store).cursor
     assert len(snapshot.history.orders) == 2_900
+
+
+def test_the_oldest_expire_first_while_few_are_indexed(any_store):
+    ledger, picks = Ledger(any_store), random.Random(0)
+    ages = {}
+    for _ in range(12):  # some are repeats with an earlier time, and some are replays of expired
+        arrived = {str(picks.randrange(4_000)): picks.randrange(300) for _ in range(300)}
+        ledger.record([order(number, age) for number, age in arrived.items()])
+        ages |= {number: max(age, ages.get(number, 0)) for number, age in arrived.items()}
+        assert any_store.redis.zcard(ORDERS.by_time(any_store)) <= 600 * (len(ages) > 1_500)
+        while expire(ledger, 1_500, None):
+            pass
+        ages = dict(sorted(ages.items(), key=lambda each: (-each[1], each[0]))[-1_500:])
+        assert set(map(bytes.decode, any_store.redis.hkeys(ORDERS.key(any_store)))) == set(ages)
+
+
+def test_a_view_that_is_repeated_later_leaves_the_index(store):
+    ledger = Ledger(store)
+    ledger.record([Signal("c", item, NOW + time, 1) for time, item in enumerate("abc")])
+    ledger.record([Signal("c", "tie", NOW, 1), Signal("c", "other tie", NOW, 1)])
+    expire(ledger, 4, None)
+    ledger.record([Signal("c", item, NOW + 9, 1) for item in ("a", "tie", "other tie")])
+    expire(ledger, 3, None)
+    assert Snapshot.take(store).history.feedback.times.tolist() == [NOW + 9] * 3
+
+
+def test_an_erasure_that_a_restart_undid_is_done_again(monkeypatch):
+    with RedisProcess() as server:
+        store = Store(server.url)
+        ledger = Ledger(store)
+        ledger.record([order(1, customer="ann-7")])
+        ledger.record([Forget("ann-7", NOW + 1)])
+        saved, conclude = server.snapshot(), Revision.conclude
+
+        def conclude_after_losing_writes(revision, marks):
+            server.restore(saved)
+            store.redis.connection_pool.disconnect()
+            conclude(revision, marks)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Revision, "conclude", conclude_after_losing_writes)
+            erase(ledger)
+        assert erase(ledger)
+        assert "ann-7" not in repr(Snapshot.take(store).records)
+
+
+@pytest.mark.parametrize("units", [2, 255, 256, 2.5, 0.25])
+def test_any_quantity_is_kept_until_all_of_it_is_refunded(store, units):
+    ledger, bought = Ledger(store), Purchase("1", NOW, ["a", "b"], [units, 1.0])
+    assert ledger.record([bought, bought]).repeated == {Purchase: 1}
+    for part, left in enumerate((2, 1)):
+        ledger.record([Refund("1", NOW, {"a": units / 2}, str(part))])
+        assert len(Snapshot.take(store).history.orders.baskets.items) == left
 
 
 def test_the_window_ignores_a_stray_date_and_follows_real_traffic(store):

@@ -12,11 +12,12 @@ from cobuy.baskets import DAY
 from cobuy.events import Forget, Purchase, Refund
 from cobuy.records import digest
 from store.counters import Counters
+from store.erasure import erase
+from store.expiry import expire
 from store.jobs import COUNTING
 from store.ledger import Ledger
 from store.log import Log
 from store.redis_store import Store
-from store.retention import erase, expire
 from store.state import Head
 from store.support import Supports
 from tests.model import Model, brute_force, stored_counts, stored_profiles

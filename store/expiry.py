@@ -1,0 +1,96 @@
+"""Taking the oldest records out of the ledger. Counters follow as for any change.
+
+An index by time costs as much memory as the records, so it holds only those that expire next: none
+until the book is full, and then those up to a horizon, which moves on when they are used up.
+"""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from cobuy.baskets import DAY
+from store.books import HISTORY, Book
+from store.draft import Draft
+from store.ledger import RECORDS_PER_WRITE, Ledger
+from store.redis_store import SCAN_PAGE, Store
+from store.revision import Revision
+from store.state import Head
+
+SPARE_SHARE = 0.1  # of a book is indexed before it is due, since moving the horizon reads it all
+END_OF_TIME = 2**53
+
+# The window ends at the newest record but a few, so that stray dates can't move it.
+STRAY_SHARE = 0.01
+MOST_STRAYS = 100
+
+
+def expire(ledger: Ledger, limit: int, window_days: int | None) -> int:
+    """Remove up to `RECORDS_PER_WRITE` old records from each book. Returns the most from any."""
+    store = ledger.store
+
+    def remove(book: Book, draft: Draft) -> int:
+        keys = _expired(store, book, limit, window_days)
+        draft.load({book.name: keys})
+        draft.records(book).clear()
+        return len(keys)
+
+    for book in HISTORY:
+        while (horizon := _horizon_needed(store, book, limit, window_days)) is not None:
+            _index_until(ledger, book, horizon)
+    due = [book for book in HISTORY if _expired(store, book, limit, window_days)]
+    return max((ledger.edit(partial(remove, book)) for book in due), default=0)
+
+
+def count_records(store: Store, book: Book) -> int:
+    """How many count towards the limit, which fully refunded orders do too."""
+    return int(store.redis.hlen(book.key(store)))
+
+
+def _expired(store: Store, book: Book, limit: int, window_days: int | None) -> list[str]:
+    by_time, count = book.by_time(store), count_records(store, book)
+    excess = count - limit
+    if window_days and count > 1 and _horizon(store, book) == END_OF_TIME:
+        strays = min(max(int(count * STRAY_SHARE), 1), MOST_STRAYS)
+        for _, end in store.redis.zrevrange(by_time, strays, strays, withscores=True):
+            excess = max(excess, store.redis.zcount(by_time, 0, f"({end - window_days * DAY}"))
+    if excess <= 0:
+        return []
+    wanted = min(excess, RECORDS_PER_WRITE)
+    oldest = store.redis.zrangebyscore(by_time, 0, _horizon(store, book), 0, wanted)
+    return [key.decode() for key in oldest]
+
+
+def _horizon(store: Store, book: Book) -> int:
+    return Head.read(store).indexed.get(book.name, -1)
+
+
+def _horizon_needed(store: Store, book: Book, limit: int, window_days: int | None) -> int | None:
+    """Where to move the horizon, if the index does not hold the records that expire next."""
+    count = count_records(store, book)
+    if window_days:  # its end is found through the index too
+        return END_OF_TIME if count and _horizon(store, book) < END_OF_TIME else None
+    wanted = min(count - limit, RECORDS_PER_WRITE)
+    if wanted <= 0 or wanted <= store.redis.zcount(book.by_time(store), 0, _horizon(store, book)):
+        return None
+    sample = store.redis.hrandfield(book.key(store), SCAN_PAGE, withvalues=True)[1::2]
+    times = sorted(book.decoder.decode(record).time for record in sample)
+    share = (count - limit) / count + SPARE_SHARE
+    return max(times[: int(share * len(times)) + 1], default=None)
+
+
+def _index_until(ledger: Ledger, book: Book, horizon: int) -> None:
+    """Writers start to index such records first, so that none slips past the reading."""
+    store, revision = ledger.store, Revision(ledger)
+
+    def moved(horizons: dict[str, int]) -> dict[str, int]:
+        return horizons | {book.name: max(horizon, horizons.get(book.name, -1))}
+
+    def announce(draft: Draft) -> None:
+        draft.head = replace(draft.head, indexing=moved(draft.head.indexing))
+
+    def index(book: Book, draft: Draft) -> None:
+        draft.commands += book.index_commands(store, draft.head, {}, draft.records(book))
+
+    ledger.edit(announce)
+    revision.revise(book, lambda record: record.time <= horizon, index)
+    revision.conclude(lambda head: {"indexed": moved(head.indexed)})
