@@ -1,6 +1,6 @@
 """Cutting work into pieces of a bounded size."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 Element = TypeVar("Element")
@@ -11,16 +11,19 @@ def batched(values: Sequence[Element], size: int) -> Iterator[Sequence[Element]]
 
 
 def by_weight(
-    values: Sequence[Element], weigh: Callable[[Element], int], weight: int, size: int
-) -> Iterator[Sequence[Element]]:
-    """Like `batched`, but a batch also ends with the value that brings it to `weight`.
+    values: Iterable[Element], weigh: Callable[[Element], int], weight: int, size: int | None = None
+) -> Iterator[list[Element]]:
+    """Each batch ends with the value that brings it to `weight`, or to `size` values.
 
     >>> list(by_weight(["long", "a", "b", "c"], len, weight=3, size=2))
     [['long'], ['a', 'b'], ['c']]
     """
-    start = total = 0
-    for end, value in enumerate(values, 1):
+    batch, total = [], 0
+    for value in values:
+        batch.append(value)
         total += weigh(value)
-        if total >= weight or end - start == size or end == len(values):
-            yield values[start:end]
-            start, total = end, 0
+        if total >= weight or len(batch) == size:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

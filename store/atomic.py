@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import methodcaller
 from secrets import randbits
 from typing import Any
 
@@ -69,6 +70,9 @@ class Leased:
     deadline: int
     values: Mapping[str, bytes | None]
 
+    def size(self) -> int:
+        return sum(map(len, filter(None, self.values.values())))
+
     def script(self) -> Command:
         values = [value or b"" for value in self.values.values()]
         keys = map(str.encode, self.values)
@@ -76,18 +80,16 @@ class Leased:
 
 
 def write(store: Store, writes: Iterable[Guarded | Leased]) -> None:
-    """Send writes together. Each stands alone; raises `Conflict` if any was refused."""
-    pipeline = store.pipeline()
-    for each in writes:
-        pipeline.execute_command(*each.script())
-    if not all(pipeline.execute()):
-        raise Conflict
+    """Send writes together, with a pause after large ones in which Redis serves its readers.
 
-
-def write_in_turn(store: Store, writes: Sequence[Guarded]) -> None:
-    """Like `write`, but Redis gets a pause after each large one, in which it serves its readers."""
-    for some in by_weight(writes, Guarded.size, BYTES_PER_WRITE, len(writes)):
-        write(store, some)
+    Each stands alone; raises `Conflict` if any was refused.
+    """
+    for some in by_weight(writes, methodcaller("size"), BYTES_PER_WRITE):
+        pipeline = store.pipeline()
+        for each in some:
+            pipeline.execute_command(*each.script())
+        if not all(pipeline.execute()):
+            raise Conflict
 
 
 def spread(name: str, key: str, arguments: Sequence[Any]) -> Iterator[Command]:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from cobuy.counting.rows import Packed
-from store.atomic import write, write_in_turn
+from store.atomic import write
 from store.errors import Conflict
-from store.jobs import COUNTING, ITEMSETS, Shard
+from store.jobs import COUNTING, Shard
 from store.log import Changes
 from store.redis_store import Store
 from store.snapshot import Snapshot
@@ -19,21 +19,20 @@ MOST_UNCOUNTED = 200_000
 FOLD_AFTER_SECONDS = {"pairs": 60.0, "profiles": 3.0, "segments": 60.0, "totals": 60.0}
 
 
+def least_counted(store: Store, shards: Iterable[Shard]) -> Cursor:
+    """The cursor of the shard that is furthest behind."""
+    return min((state.cursor for state in read_states(store, shards)), key=changes_until)
+
+
 def uncounted(store: Store) -> int:
     """About how many changes wait in the log for the slowest shard."""
-    counted = min(changes_until(state.cursor) for state in read_states(store, COUNTING.values()))
-    return changes_until(Head.read(store).cursor) - counted
+    counted = least_counted(store, COUNTING.values())
+    return changes_until(Head.read(store).cursor) - changes_until(counted)
 
 
 def is_far_behind(store: Store) -> bool:
     """Whether writers should wait, so that the log stays short."""
     return uncounted(store) > MOST_UNCOUNTED
-
-
-def least_counted(store: Store) -> Cursor:
-    """The cursor of the counters that are furthest behind."""
-    states = read_states(store, [*COUNTING.values(), ITEMSETS])
-    return min((state.cursor for state in states), key=changes_until)
 
 
 class Counters:
@@ -59,7 +58,7 @@ class Counters:
             labels = by_shard(view, labels_of(view, changes.orders, changes.feedback), tables)
             for number, table in tables.items():
                 writes += table.add(changes.end, rows[number], labels[number])
-        write_in_turn(self._store, writes)
+        write(self._store, writes)
         return added
 
     def rebuild(self, cursor: Cursor, snapshot: Snapshot) -> None:

@@ -136,7 +136,7 @@ class Log:
                 changes.end = cursor.decode()
                 changes.size += len(fields[b"entry"])
                 changes.pairs += entry.pairs
-                if changes.pairs >= BATCH_PAIRS:
+                if changes.is_full:
                     return
             if len(found) < ENTRIES_PER_READ:
                 return

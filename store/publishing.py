@@ -19,7 +19,7 @@ KEYS_PER_WRITE = 200
 def publish(store: Store, deadline: int, publications: Publications) -> None:
     """Set each key, or delete it if its value is None. Raises `Conflict` after the deadline."""
     sizes = {key: len(value or b"") for key, value in publications.items()}
-    for keys in by_weight(list(sizes), sizes.__getitem__, BYTES_PER_WRITE, KEYS_PER_WRITE):
+    for keys in by_weight(sizes, sizes.__getitem__, BYTES_PER_WRITE, KEYS_PER_WRITE):
         by_slot: dict[int, dict[str, bytes | None]] = defaultdict(dict)
         for key in keys:
             by_slot[key_slot(key.encode()) if store.is_cluster else 0][key] = publications[key]

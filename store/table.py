@@ -17,7 +17,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from cobuy.batches import batched, by_weight
 from cobuy.counting.rows import Packed, append, fold
-from store.atomic import BYTES_PER_WRITE, Command, Guarded, nonce, spread, write, write_in_turn
+from store.atomic import BYTES_PER_WRITE, Command, Guarded, nonce, spread, write
 from store.jobs import SHARDS, Shard
 from store.redis_store import Store
 from store.state import START, Cursor
@@ -131,7 +131,7 @@ class Table:
                 left = self.state.changes - self.state.folding
                 progress = {"changes": left, "folding": 0, "folded_below": 0}
             writes.append(self._write(commands, rows_version=nonce(), **progress))
-        write_in_turn(self._store, writes)
+        write(self._store, writes)
 
     def replace(self, cursor: Cursor, rows: Packed, labels: dict[int, str]) -> None:
         """Start again with these rows. Old labels stay, so that their lists get removed."""
@@ -190,7 +190,7 @@ def _flat(pairs: Iterable[tuple[int, object]]) -> list[object]:
 
 
 def _portions(rows: Iterable[tuple[int, bytes]]) -> Iterator[Sequence[tuple[int, bytes]]]:
-    return by_weight(list(rows), lambda row: len(row[1]), BYTES_PER_WRITE, ROWS_PER_WRITE)
+    return by_weight(rows, lambda row: len(row[1]), BYTES_PER_WRITE, ROWS_PER_WRITE)
 
 
 @cache

@@ -7,7 +7,7 @@ from daemon.settings import USUAL_MAX_ORDERS
 from store.counters import least_counted
 from store.erasure import erase
 from store.expiry import expire
-from store.jobs import TIDYING
+from store.jobs import COUNTING, ITEMSETS, TIDYING
 from store.ledger import RECORDS_PER_WRITE
 from store.state import START, Head, changes_until
 
@@ -31,6 +31,6 @@ class Janitor(Job):
     def _trim(self) -> None:
         """Trim to where all counters stood a moment ago, which covers what a failover may lose."""
         if time.monotonic() > self._trimmed_at + TRIM_SECONDS:
-            counted = least_counted(self._store)
+            counted = least_counted(self._store, [*COUNTING.values(), ITEMSETS])
             self._log.trim(min(self._trim_next, counted, key=changes_until))
             self._trim_next, self._trimmed_at = counted, time.monotonic()

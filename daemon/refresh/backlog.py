@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cobuy.batches import by_weight
 from store.jobs import SMALL_SHOP
 from store.state import Cursor, changes_until
 
@@ -102,7 +103,7 @@ class Backlog:
         """The next rows, and when the first of those that were queued became out of date."""
         stamps: dict[int, Stamp] = {}
         for queue, allowed in ((self._urgent, budget.urgent), (self._queued, budget.queued)):
-            stamps |= {row: queue.pop(row) for row in _within(allowed, queue, cost)}
+            stamps |= {row: queue.pop(row) for row in next(by_weight(queue, cost, allowed), [])}
         rows = [*stamps, *(row for row in self._swept(cost, budget.swept) if row not in stamps)]
         return rows, min((stamp.time for stamp in stamps.values()), default=None)
 
@@ -118,21 +119,11 @@ class Backlog:
     def _swept(self, cost: Callable[[int], int], budget: int) -> list[int]:
         if not self._sweep:
             return []
-        rows = _within(budget, self._sweep.rows, cost)
+        rows = next(by_weight(self._sweep.rows, cost, budget), [])
         if sum(map(cost, rows)) < budget:
             self._swept_at = time.time()
             self._sweep_seconds, self._sweep = self._swept_at - self._sweep.started, None
         return list(dict.fromkeys(rows))  # a scan may meet a row twice
-
-
-def _within(budget: int, rows: Iterable[int], cost: Callable[[int], int]) -> list[int]:
-    """The first rows, up to the one that uses up the budget."""
-    taken = []
-    for row in rows:
-        taken.append(row)
-        if (budget := budget - cost(row)) <= 0:
-            break
-    return taken
 
 
 def _is_past(cursor: Cursor, other: Cursor) -> bool:

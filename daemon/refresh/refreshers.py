@@ -76,9 +76,6 @@ class Refresher(ABC):
     def owns(self, row: int) -> bool:
         return row % SHARDS[self.view] in self._counters.shards(self.view)
 
-    def _parts(self, rows: list[int]) -> list[Sequence[int]]:
-        return list(by_weight(rows, self.cost, PART, len(rows)))
-
     def _inputs_at(self) -> Cursor | None:
         """See `Backlog.start_sweep`."""
         return None
@@ -141,7 +138,8 @@ class ItemRefresher(Refresher):
 
         is_sold = shop.sales.counts[items] > 0  # unsold items borrow from the others' cards
         groups = items[is_sold].tolist(), items[~is_sold].tolist()
-        work_through([part for group in groups for part in self._parts(group)], rank, write)
+        parts = [part for group in groups for part in by_weight(group, self.cost, PART)]
+        work_through(parts, rank, write)
 
 
 class LabelledRefresher(Refresher):
@@ -153,7 +151,7 @@ class LabelledRefresher(Refresher):
     def _publish(self, rows: list[int], publisher: Publisher, deadline: int) -> None:
         labels = zip(rows, self._counters.labels(self.view, rows), strict=True)
         names = {row: name for row, name in labels if name}
-        for some in self._parts(list(names)):  # on one thread, as most of this needs the GIL
+        for some in by_weight(names, self.cost, PART):  # on one thread, as most needs the GIL
             stored = self._counters.read(self.view, some)
             lists, is_empty = self._lists([names[row] for row in some], stored, publisher)
             publish(self._store, deadline, lists)

@@ -22,7 +22,7 @@ from store.state import Cursor, changes_until
 from store.strays import stray_keys
 
 QUIET_SECONDS = 0.1
-GATHER_SECONDS = 0.04  # in a backfill, entries are cheaper to read several at a time
+BULK_PAUSE_SECONDS = 0.04  # in a backfill, entries are cheaper to read several at a time
 STREAM_SECONDS = 0.25  # batches this close together are a stream
 IDLE_SECONDS = 1.0
 PATIENCE_SECONDS = 300.0  # a rebuild is one step
@@ -99,7 +99,7 @@ class Worker:
         while not until and changes.is_bulk and not changes.is_full:
             if not self._log.wait(changes.end, QUIET_SECONDS):
                 break
-            time.sleep(GATHER_SECONDS)
+            time.sleep(BULK_PAUSE_SECONDS)
             self._log.extend(changes)
         return changes
 
