@@ -6,7 +6,7 @@ from cobuy.arrays import Float32s, grown, offsets_of
 from cobuy.baskets import Labels
 from cobuy.counts import Sales
 from cobuy.ranking.lists import Lists
-from cobuy.ranking.shop import OLD_ORDER_WEIGHT, TINY, Shop
+from cobuy.ranking.shop import OLD_ORDER_WEIGHT, Shop, recent_per_steady
 
 CATEGORY_DEPTH = 100
 SHOP_LINES = 50  # the shop's demand counts in a segment as this many order lines
@@ -18,10 +18,10 @@ def rise(sales: Sales) -> Float32s:
 
     Steady items follow the rising ones by their sales; falling ones score below 0.
     """
-    expected = sales.steady * (sales.recent.sum() / max(sales.steady.sum(), TINY))
+    expected = sales.steady * recent_per_steady(sales)
     surprise = (sales.recent - expected) / np.sqrt(expected + 1)
-    scores: Float32s = (surprise + TIE_BREAK * np.sqrt(sales.recent)) * (sales.counts > 0)
-    return scores
+    scores = (surprise + TIE_BREAK * np.sqrt(sales.recent)) * (sales.counts > 0)
+    return np.asarray(scores, np.float32)
 
 
 def segment_charts(shop: Shop, sales: Sales) -> tuple[Lists, Lists]:

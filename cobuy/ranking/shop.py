@@ -18,11 +18,16 @@ Lookalikes = Callable[[Int32s], tuple[Int32s, Float32s]]
 Publications = dict[str, bytes | None]  # None deletes the key
 Read = Callable[[list[str]], list[bytes | None]]
 
-APPEAL = (0, 0.3, -0.2, 0, 0, 0)  # favours rising items and holds best sellers back
+APPEAL_WEIGHTS = (0, 0.3, -0.2, 0, 0, 0)  # favour rising items and hold best sellers back
 CHART_DEPTH = 200
 LEAST_WEIGHT = 0.01
 OLD_ORDER_WEIGHT = 1e-3  # keeps an item in the charts after its recent sales have faded to nothing
 TINY = 1e-9
+
+
+def recent_per_steady(sales: Sales) -> np.float32:
+    """Times an item's `steady` sales, this is the `recent` ones that its longer past predicts."""
+    return np.float32(sales.recent.sum() / max(sales.steady.sum(), TINY))
 
 
 @dataclass(frozen=True)
@@ -65,9 +70,9 @@ class Shop:
     def chart(self, scores: NDArray[Any], sales: Sales) -> Lists:
         """The one list of the best items by a score that every item has."""
         shown = np.multiply(scores, ~self.hidden, dtype=np.float32)
-        best = Lists(np.array([0, len(shown)]), self.everything, shown, self.everything).best(
-            CHART_DEPTH
-        )
+        placeholder = self.everything  # evidence is looked up only for those that make the chart
+        whole = Lists(np.array([0, len(shown)]), self.everything, shown, placeholder)
+        best = whole.best(CHART_DEPTH)
         return replace(best, evidence=grown(sales.counts, len(shown))[best.items].astype(np.int32))
 
     def trend(self, items: Int32s) -> Float32s:
@@ -86,26 +91,28 @@ class Shop:
 
     def factor(self, weights: Weights, items: Int32s) -> Float32s:
         """exp(weights . features) for each item, or 0 if it is hidden."""
-        return weighed(weights, self.features(items)) * ~self.hidden.take(items)
+        return self._factors([weights], items)[0]
 
     def shown(self, lists: Lists) -> Lists:
         """Without hidden items, and those that another worker knows of and this one doesn't yet."""
         known = lists.where(lists.items < len(self.hidden))
         return known.where(~self.hidden[known.items])
 
+    def _factors(self, weight_sets: list[Weights], items: Int32s) -> list[Float32s]:
+        features, is_shown = self.features(items), ~self.hidden.take(items)
+        return [weighed(weights, features) * is_shown for weights in weight_sets]
+
     @cached_property
     def _terms(self) -> Terms:
         return Terms(len(self.hidden))
 
     def _terms_of(self, items: Int32s) -> list[Float32s]:
-        blend, features, shown = self.learned.blend, self.features(items), ~self.hidden[items]
-        appeal, modelled, other = (
-            weighed(weights, features) * shown
-            for weights in (APPEAL, blend.modelled_pairs, blend.other_pairs)
-        )
+        blend = self.learned.blend
+        weight_sets = [APPEAL_WEIGHTS, blend.modelled_pairs, blend.other_pairs]
+        appeal, modelled, other = self._factors(weight_sets, items)
         is_modelled = self.learned.modelled.take(items, mode="clip")
         return [appeal, self.demand[items], np.where(is_modelled, modelled, other), other]
 
     @cached_property
     def _recent_per_steady(self) -> np.float32:
-        return np.float32(self.sales.recent.sum() / max(self.sales.steady.sum(), TINY))
+        return recent_per_steady(self.sales)

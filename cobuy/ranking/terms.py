@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cobuy.arrays import Float32s, Int32s
+from cobuy.arrays import Bools, Float32s, Int32s
 
+# The factor in a `together` score, the share of sales, and the factor in a vote: by an item that
+# EASE covers, and by any other.
 COLUMNS = APPEAL, DEMAND, MODELLED_VOTE, OTHER_VOTE = range(4)
 
 
@@ -25,11 +27,15 @@ class Terms:
         """The table, in which at least these items' rows are filled."""
         with self._lock:
             if self._is_missing.any():
-                wanted = self._is_missing.copy()
-                if len(items) < len(wanted):  # with more, it is quicker to fill every row
-                    wanted[:] = False
-                    wanted[items] = self._is_missing[items]
-                missing = np.flatnonzero(wanted).astype(np.int32)
+                missing = np.flatnonzero(self._rows_to_fill(items)).astype(np.int32)
                 self._table[missing] = np.column_stack(columns_of(missing))
                 self._is_missing[missing] = False
         return self._table
+
+    def _rows_to_fill(self, items: Int32s) -> Bools:
+        """Items repeat. Given as many as there are rows, it is quicker to fill every row."""
+        if len(items) >= len(self._table):
+            return self._is_missing
+        wanted = np.zeros(len(self._table), bool)
+        wanted[items] = self._is_missing[items]
+        return wanted
