@@ -9,11 +9,10 @@ from msgspec import json, msgpack
 from cobuy.arrays import Float32s, Int32s, Int64s, offsets_of, select_runs
 from cobuy.mining.rule import STRENGTH, Rule
 from cobuy.serving.cards import FLOAT32, INT32, PANEL_HEAD, PanelHead, PanelPage
-from cobuy.serving.context import Context
+from cobuy.serving.context import Context, tastes_of
 from cobuy.serving.plans import Plan, read_each
-from cobuy.serving.proposals import Proposal, best_positions, pooled, summed, tastes_of
+from cobuy.serving.proposals import Proposal, best_positions, summed
 
-FAVOURITES = 50  # how many of a customer's items stand for their history
 TASTE_LENGTH = 100
 NEAREST_CUSTOMERS = 50
 
@@ -22,8 +21,7 @@ _decode_rules = json.Decoder(list[Rule]).decode
 
 def by_rules(context: Context) -> Plan[Proposal]:
     """The consequents of the rules whose whole antecedent is at hand, by confidence."""
-    interests = yield from context.interests(FAVOURITES)
-    liked = [item for item, weight in interests.items() if weight > 0]
+    liked = yield from context.liked()
     values = yield from read_each(context.keys.rules, liked)
     at_hand = set(liked)
     rules = [rule for packed in values if packed for rule in _decode_rules(packed)]
@@ -40,11 +38,16 @@ def by_rules(context: Context) -> Plan[Proposal]:
 
 def by_item_knn(context: Context) -> Plan[Proposal]:
     """The sum of the `similar` lists of the items at hand."""
-    interests = yield from context.interests(FAVOURITES)
+    interests = yield from context.interests()
+    cards = context.cart
     if not context.request.items:
-        context.cart = yield from context.item_cards(list(interests))
-    weights = np.array([interests[item] for item in context.cart], np.float32)
-    return pooled([card.similar for card in context.cart.values()], weights, "item_knn")
+        cards = yield from context.item_cards(list(interests))
+    runs = [card.similar for card in cards.values()]
+    items = np.frombuffer(b"".join([run.packed_items for run in runs]), INT32)
+    scores = np.frombuffer(b"".join([run.packed_scores for run in runs]), FLOAT32)
+    sizes = [len(run.packed_items) // INT32.itemsize for run in runs]
+    weights = np.array([interests[item] for item in cards], np.float32).repeat(sizes)
+    return Proposal(items, summed(items, scores * weights), lambda _: "item_knn")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Panel:
     offsets: Int64s
     items: Int32s
     tastes: Float32s
-    owners: Int64s
+    owners: Int64s  # the member that each entry belongs to
     by_item: Int64s
 
     @staticmethod

@@ -2,15 +2,18 @@
 
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 
+from cobuy.arrays import Float32s, Int32s
 from cobuy.keys import Keys
 from cobuy.mining.rule import Rule
-from cobuy.serving.cards import Charts, CustomerCard, ItemCard, ShopCard, decode_item
+from cobuy.serving.cards import FLOAT32, Charts, CustomerCard, ItemCard, ShopCard, decode_item
 from cobuy.serving.plans import Plan, read_each
-from cobuy.serving.proposals import tastes_of
 from cobuy.serving.request import Request
 from cobuy.serving.shelf import Shelf
+
+FAVOURITES = 50  # how many of a customer's items stand for their history
 
 Task = Literal[
     "together", "similar", "cart", "customer", "only_new", "buy_again", "popular", "trending"
@@ -34,16 +37,22 @@ class Context(Struct, gc=False):
         values = yield from read_each(self.keys.item_card, ids)
         return {item: decode_item(card) for item, card in zip(ids, values, strict=True) if card}
 
-    def favourites(self, most: int) -> Plan[dict[str, float]]:
-        """The ids that say most about the customer, with their weights in the taste."""
-        if not self.customer:
-            return {}
-        numbers, tastes = tastes_of(self.customer, most)
+    def interests(self) -> Plan[dict[str, float]]:
+        """The cart's ids, or without a cart the customer's favourites, each with a weight."""
+        if self.request.items or not self.customer:
+            return dict.fromkeys(self.request.items, 1.0)
+        numbers, tastes = tastes_of(self.customer, FAVOURITES)
         ids = yield from self.shelf.ids(self.shop.epoch, numbers.tolist())
         return dict(zip(ids, tastes.tolist(), strict=True))
 
-    def interests(self, most: int) -> Plan[dict[str, float]]:
-        """The cart's items, or without a cart the customer's favourites."""
-        if self.request.items:
-            return dict.fromkeys(self.request.items, 1.0)
-        return (yield from self.favourites(most))
+    def liked(self) -> Plan[list[str]]:
+        """The `interests` without the dislikes."""
+        interests = yield from self.interests()
+        return [item for item, weight in interests.items() if weight > 0]
+
+
+def tastes_of(customer: CustomerCard, most: int) -> tuple[Int32s, Float32s]:
+    """The items that say most about the customer, for or against, with their weights."""
+    tastes = np.frombuffer(customer.tastes, FLOAT32)
+    chosen = np.argsort(-np.abs(tastes), kind="stable")[: min(most, np.count_nonzero(tastes))]
+    return customer.own.items[chosen], tastes[chosen]

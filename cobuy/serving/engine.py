@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from cobuy.keys import Keys
-from cobuy.serving import proposals
+from cobuy.serving.blend import by_blend
 from cobuy.serving.cards import ShopCard, decode_charts, decode_customer, decode_item, decode_shop
 from cobuy.serving.classic import UserKnn, by_item_knn, by_rules
 from cobuy.serving.context import Context, Task
 from cobuy.serving.plans import Plan
-from cobuy.serving.proposals import Entries, Proposal, listed
+from cobuy.serving.proposals import Proposal
 from cobuy.serving.reasons import explain
 from cobuy.serving.request import Method, Recommendation, Request
 from cobuy.serving.selection import select
@@ -18,6 +18,8 @@ _NO_SHOP = ShopCard()
 
 
 class Engine:
+    """Keeps what requests share: the shelf, and the panel of user k-NN."""
+
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
         self._shelf = Shelf(keys)
@@ -30,20 +32,23 @@ class Engine:
     def answer(
         self, task: Task, request: Request, method: Method = "blend"
     ) -> Plan[list[Recommendation]]:
-        shelf = self._shelf
+        """The blend takes one round trip, unless the shelf has changed or reasons are wanted."""
         needs = self._needs(request)
         found = dict(zip(needs, (yield needs), strict=True))
         context = self._context(task, request, found)
-        epoch = context.shop.epoch
+        shelf, epoch = self._shelf, context.shop.epoch
         hidden = yield from shelf.hidden.current(epoch, found)
         categories = NOTHING
         if request.category:
             categories = yield from shelf.categories.current(epoch, found)
+
         if method == "blend":
-            candidates = _blend(context)
+            candidates = by_blend(context)
         else:
             candidates = yield from self._classic[method](context)
         picks = select(context, candidates, hidden, categories)
+
+        # Scoring knows items by number, so the cart's own and the excluded ids drop out only now.
         ids = yield from shelf.ids(epoch, picks)
         excluded = request.excluded
         results = [
@@ -81,18 +86,3 @@ class Engine:
         if request.category and (card := found[keys.category_card + request.category]):
             context.category = decode_charts(card)
         return context
-
-
-def _blend(context: Context) -> Proposal | Entries:
-    task, cart, customer = context.task, list(context.cart.values()), context.customer
-    if cart and task == "together":
-        return listed(cart[0].together, task)
-    if cart and task == "similar":
-        return listed(cart[0].similar, task)
-    if cart:
-        return proposals.cart_blend(cart, customer, context.shop.cart_size_power)
-    if customer and task == "buy_again":
-        return proposals.bought_before(customer)
-    if customer and task == "only_new":
-        return listed(customer.new, "together")
-    return proposals.customer_blend(customer) if customer else ()

@@ -7,7 +7,6 @@ from msgspec import msgpack
 
 from cobuy.events import Item
 from cobuy.serving.cards import ItemCard, Mark, Run, integers
-from cobuy.serving.classic import FAVOURITES
 from cobuy.serving.context import Context
 from cobuy.serving.plans import Fields, Plan
 from cobuy.serving.proposals import FALLBACK
@@ -33,36 +32,36 @@ def explain(
         return
     anchors = context.cart
     if not context.request.items:
-        favourites = yield from context.favourites(FAVOURITES)
-        liked = [item for item, weight in favourites.items() if weight > 0]
+        liked = yield from context.liked()
         anchors = yield from context.item_cards(liked)
     ids = [result.id for result in results]
     numbers = [number_of[item] for item in ids]
     cards = yield from context.item_cards(ids)
     links = _best_links(context, anchors, set(numbers))
     rules = [rule for item, rule in (context.rules or {}).items() if item in ids]
-    mentioned = [
-        *ids,
-        *(link.anchor for link in links.values()),
-        *(item for rule in rules for item in rule.items),
-    ]
-    entries = yield Fields(context.keys.catalogue, mentioned)
-    names = {
-        item: msgpack.decode(entry, type=Item).name
-        for item, entry in zip(mentioned, entries, strict=True)
-        if entry
-    }
+    linked = [link.anchor for link in links.values()]
+    in_rules = [item for rule in rules for item in rule.items]
+    names = yield from _names(context, ids + linked + in_rules)
     reasons = _Reasons(context, anchors | cards, links, names)
     for result, number in zip(results, numbers, strict=True):
         result.name = names.get(result.id) or None
         result.reason = reasons.of(result, number)
 
 
+def _names(context: Context, ids: list[str]) -> Plan[dict[str, str]]:
+    entries = yield Fields(context.keys.catalogue, ids)
+    return {
+        item: msgpack.decode(entry, type=Item).name
+        for item, entry in zip(ids, entries, strict=True)
+        if entry
+    }
+
+
 def _best_links(
     context: Context, anchors: dict[str, ItemCard], numbers: set[int]
 ) -> dict[int, Link]:
     """For each result, the anchor that scores it highest, if possible in the list that was used."""
-    asked = {"together": "together", "similar": "similar"}.get(context.task, "votes")
+    asked = context.task if context.task in ("together", "similar") else "votes"
     links: dict[int, Link] = {}
     for anchor, card in anchors.items():
         for name in ("votes", "together", "similar"):
@@ -78,6 +77,8 @@ def _entries(run: Run) -> Iterator[tuple[int, float, int]]:
 
 
 class _Reasons(NamedTuple):
+    """Puts into words what `explain` has read."""
+
     context: Context
     cards: dict[str, ItemCard]
     links: dict[int, Link]
@@ -135,15 +136,16 @@ class _Reasons(NamedTuple):
         )
 
     def _chart(self, result: Recommendation, number: int) -> str:
+        is_trending = result.source == "trending"
         pace = "selling faster than usual" if result.score >= CLEAR_RISE else "selling steadily"
-        role = pace if result.source == "trending" else "a best seller"
+        role = pace if is_trending else "a best seller"
         orders, where = self._orders(result.id), ""
         if segment := self.context.segment:
-            run = segment.trending if result.source == "trending" else segment.popular
+            run = segment.trending if is_trending else segment.popular
             if in_segment := next((n for item, _, n in _entries(run) if item == number), 0):
                 orders, where = in_segment, f" of segment {self.context.request.segment}"
         facts = f"{role}, in {_counted(orders, 'order')}{where}" if orders else "well rated"
-        return facts if self.context.task in (FALLBACK, "trending") else f"fallback: {facts}"
+        return facts if self.context.task in ("popular", "trending") else f"fallback: {facts}"
 
     def _orders(self, item: str) -> int:
         return self.cards[item].orders if item in self.cards else 0

@@ -115,7 +115,7 @@ class Recommender(Questions[Results]):
         self._owns_client = isinstance(url_or_client, str)
         self._client = connect(url_or_client) if self._owns_client else url_or_client
         self._fetch: Callable[[Need], Values] = _fetcher(self._client)
-        if self._owns_client and hasattr(self._client, "connection_pool"):
+        if self._owns_client and hasattr(self._client, "connection_pool"):  # a cluster has none
             self._fetch = partial(_fetch_from_pool, self._client.connection_pool)
 
     def close(self) -> None:

@@ -14,23 +14,26 @@ SPARES = 4  # ranked at once beyond those wanted, in case some are out of stock
 
 
 def select(
-    context: Context, first: Proposal | Entries, hidden: memoryview, categories: memoryview
+    context: Context, candidates: Proposal | Entries, hidden: memoryview, categories: memoryview
 ) -> dict[int, Entry]:
-    """The entries by item number, best first, with spares for the ids that are to be excluded."""
+    """The entries by item number, best first, with spares for the ids that are to be excluded.
+
+    `hidden` and `categories` are the shelf's columns, by item number.
+    """
     request = context.request
     wanted = request.n + len(request.excluded)
     banned = _banned(context)
     code = category_code(request.category) if request.category else None
-    if isinstance(first, Proposal):
+    if isinstance(candidates, Proposal):
         if code is not None:
             # The loop below checks again; this saves it from walking through every candidate.
-            members = np.asarray(categories).take(first.items, mode="clip") == code
-            first.scores = first.scores * members
-        first = first.best_first(wanted + SPARES)
+            members = np.asarray(categories).take(candidates.items, mode="clip") == code
+            candidates.scores = candidates.scores * members
+        candidates = candidates.best_first(wanted + SPARES)
 
     picks: dict[int, Entry] = {}
     n_hidden, n_categories = len(hidden), len(categories)
-    for entries in _offers(context, first, picks):
+    for entries in _offers(context, candidates, picks):
         for entry in entries:
             number = entry[0]
             if code is not None and not (number < n_categories and categories[number] == code):
@@ -43,9 +46,9 @@ def select(
     return picks
 
 
-def _offers(context: Context, first: Entries, picks: dict[int, Entry]) -> Iterator[Entries]:
-    """The method's own entries, and then the charts, the closest first."""
-    yield first
+def _offers(context: Context, own: Entries, picks: dict[int, Entry]) -> Iterator[Entries]:
+    """The method's own entries, and then the charts, the closest first. `picks` grows meanwhile."""
+    yield own
     if context.task == "buy_again" and context.customer:
         return
     charts = [each for each in (context.segment, context.category, context.shop.charts) if each]
@@ -57,6 +60,7 @@ def _offers(context: Context, first: Entries, picks: dict[int, Entry]) -> Iterat
 
 
 def _banned(context: Context) -> set[int]:
+    """What this customer must not be offered."""
     customer = context.customer
     if not customer:
         return set()

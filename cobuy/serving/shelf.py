@@ -19,7 +19,8 @@ class Versioned:
     """A value per item number, read again only when its version has changed."""
 
     def __init__(self, key: str, version_key: str, parse: Callable[[bytes], memoryview]) -> None:
-        self.needs = [version_key, key]  # the value too, until there is a copy of it
+        # What a request should fetch along with its cards: the value too, until there is a copy.
+        self.needs = [version_key, key]
         self._key, self._version_key, self._parse = key, version_key, parse
         self._copy: tuple[object, memoryview] = (None, NOTHING)
 
@@ -50,7 +51,7 @@ class Shelf:
         known_epoch, pages = self._ids
         if known_epoch != epoch:
             _, pages = self._ids = epoch, {}
-        try:
+        try:  # nearly always, the pages are here already
             return [pages[number // IDS_PER_PAGE][number % IDS_PER_PAGE] for number in numbers]
         except LookupError:
             places = [divmod(number, IDS_PER_PAGE) for number in numbers]
