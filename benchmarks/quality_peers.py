@@ -12,7 +12,7 @@ from cobuy.counting.clock import WEIGHT, Measure
 from cobuy.evaluation.cases import Case
 from cobuy.evaluation.contenders import BestSellers
 from cobuy.evaluation.measures import CUTOFF, Answer
-from cobuy.ranking.traits import weights_of
+from cobuy.ranking.learning.fading import weights_of
 
 EASE_ITEMS = 6_000
 EASE_RIDGE = 5.0

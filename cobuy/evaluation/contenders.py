@@ -18,8 +18,8 @@ from cobuy.mining.published import first_by_item
 from cobuy.mining.rules import ANTECEDENT, CONSEQUENT, Rules, derive_rules
 from cobuy.mining.thresholds import BUDGET, OverBudget, Thresholds
 from cobuy.ranking.learning import learn, panel, tune
+from cobuy.ranking.learning.fading import totals_of
 from cobuy.ranking.lists import Lists
-from cobuy.ranking.traits import totals_of
 from cobuy.serving.request import Method
 
 APRIORI_SUPPORT = 0.001

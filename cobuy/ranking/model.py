@@ -12,7 +12,7 @@ from cobuy.arrays import Bools, Float32s
 from cobuy.ranking.lists import Lists
 
 # Each feature but the first is a logarithm, so its weight is an exponent in a product.
-TRAITS = ("repeat_rate", "burst", "prominence")  # learned; see `cobuy.ranking.traits`
+TRAITS = ("repeat_rate", "burst", "prominence")  # learned; see `learning.traits`
 ITEM_FEATURES = ("one", "trend", "weight", *TRAITS)
 HABIT_FEATURES = ("one", "share", "orders", "days", "lines", "trend", "demand", *TRAITS)
 

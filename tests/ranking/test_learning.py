@@ -6,15 +6,14 @@ import pytest
 
 from cobuy.evaluation.memory import MemoryShop
 from cobuy.keys import Keys
-from cobuy.ranking import ease
-from cobuy.ranking.fitting import _blended, _vote_table
-from cobuy.ranking.learning import Blend, Learned, Tuning, learn, panel, tune
+from cobuy.ranking.learning import Blend, Learned, Tuning, ease, learn, panel, tune
+from cobuy.ranking.learning.fitting import _blended, _vote_table
+from cobuy.ranking.learning.matrices import matrix_of
+from cobuy.ranking.learning.regression import Term, fit
+from cobuy.ranking.learning.tables import newest
 from cobuy.ranking.lists import Lists
-from cobuy.ranking.matrices import matrix_of
 from cobuy.ranking.model import weighed
 from cobuy.ranking.neighbours import item_lists
-from cobuy.ranking.regression import Term, fit
-from cobuy.ranking.tables import newest
 from cobuy.simulation import SimulatedShop
 from tests.ranking.shops import GROCER, history, order, published, random_baskets, signal
 

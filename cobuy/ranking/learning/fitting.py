@@ -11,11 +11,11 @@ from cobuy.evaluation.cases import Case
 from cobuy.evaluation.memory import BATCH, MemoryShop
 from cobuy.ranking.customers import OWN_DEPTH, candidates_of
 from cobuy.ranking.habits import Habits, habits_of
+from cobuy.ranking.learning.matrices import lists_of, matrix_of
+from cobuy.ranking.learning.regression import Term, fit
 from cobuy.ranking.lists import Lists
-from cobuy.ranking.matrices import lists_of, matrix_of
 from cobuy.ranking.model import Blend
 from cobuy.ranking.neighbours import pair_scores, vote_depths
-from cobuy.ranking.regression import Term, fit
 from cobuy.ranking.shop import Shop
 from cobuy.serving.request import DEFAULT_RESULTS
 

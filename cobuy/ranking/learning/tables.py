@@ -7,10 +7,11 @@ import numpy as np
 from cobuy.arrays import Bools, grown
 from cobuy.baskets import History
 from cobuy.counting.clock import WEIGHT
-from cobuy.ranking.ease import ease_weights
+from cobuy.ranking.learning.ease import ease_weights
+from cobuy.ranking.learning.fading import weights_of
+from cobuy.ranking.learning.ratings import fans_of, likes_of, rated_alike
+from cobuy.ranking.learning.traits import traits_of
 from cobuy.ranking.model import Blend, Learned
-from cobuy.ranking.ratings import fans_of, likes_of, rated_alike
-from cobuy.ranking.traits import traits_of, weights_of
 
 MOST_LINES = 3_000_000
 MOST_PAIRS = 200_000_000

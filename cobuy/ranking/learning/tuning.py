@@ -12,9 +12,9 @@ from cobuy.evaluation.cases import Case, cases_of, split
 from cobuy.evaluation.measures import CUTOFF, Scorecard
 from cobuy.evaluation.memory import MemoryShop
 from cobuy.events import Item
-from cobuy.ranking.fitting import fitted_blend
+from cobuy.ranking.learning.fitting import fitted_blend
+from cobuy.ranking.learning.tables import learn, newest
 from cobuy.ranking.model import Blend
-from cobuy.ranking.tables import learn, newest
 
 MOST_LINES = 1_500_000
 MOST_PAIRS = 100_000_000

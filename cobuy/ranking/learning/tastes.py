@@ -9,10 +9,10 @@ from cobuy.arrays import Bools, grown, offsets_of
 from cobuy.baskets import History
 from cobuy.keys import Keys
 from cobuy.ranking.habits import HALF_LIFE_DAYS, INTEREST
+from cobuy.ranking.learning.fading import fading_of
+from cobuy.ranking.learning.tables import newest
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.shop import TINY, Publications
-from cobuy.ranking.tables import newest
-from cobuy.ranking.traits import ages_of
 from cobuy.serving.cards import PANEL_HEAD, PanelHead, PanelPage, encode
 from cobuy.serving.classic import TASTE_LENGTH
 
@@ -62,6 +62,5 @@ def _tastes(history: History) -> Lists:
     )
     chosen = np.flatnonzero(seats[customers] >= 0)
     chosen = chosen[np.argsort(seats[customers[chosen]], kind="stable")]
-    ages = ages_of(times)[chosen]
-    faded = events.take(chosen).scaled(np.exp2(-ages / HALF_LIFE_DAYS))
+    faded = events.take(chosen).scaled(fading_of(times, HALF_LIFE_DAYS)[chosen])
     return faded.pooled(offsets_of(np.bincount(seats[customers[chosen]]))).merged()

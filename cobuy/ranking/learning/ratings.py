@@ -8,9 +8,9 @@ from cobuy.baskets import Feedback
 from cobuy.counting.clock import RECENT, WEIGHT
 from cobuy.events import Kind
 from cobuy.ranking.habits import INTEREST
+from cobuy.ranking.learning.fading import fading_of
+from cobuy.ranking.learning.matrices import lists_of
 from cobuy.ranking.lists import Lists
-from cobuy.ranking.matrices import lists_of
-from cobuy.ranking.traits import ages_of
 from cobuy.serving.cards import Mark
 
 NEIGHBOURS = 100
@@ -29,7 +29,7 @@ def likes_of(feedback: Feedback) -> Feedback:
 
 def fans_of(likes: Feedback) -> Float32s:
     """By item number, the good ratings, faded with age."""
-    weights = INTEREST[likes.kinds] * np.exp2(-ages_of(likes.times) / WEIGHT.half_life)
+    weights = INTEREST[likes.kinds] * fading_of(likes.times, WEIGHT.half_life)
     return (np.bincount(likes.items, weights) * RECENT.half_life / WEIGHT.half_life).astype(
         np.float32
     )

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from cobuy.arrays import Float32s, Float64s, Int64s
-from cobuy.baskets import DAY, Orders
-from cobuy.counting.clock import RECENT, WEIGHT, Clock, Measure
+from cobuy.arrays import Float32s, Float64s
+from cobuy.baskets import Orders
+from cobuy.counting.clock import RECENT, WEIGHT, Measure
+from cobuy.ranking.learning.fading import totals_of
 
 LAST_DAYS = Measure(0.0, 4)
 PRIOR_PURCHASES = 10
@@ -27,23 +28,6 @@ def traits_of(orders: Orders) -> Float32s:
         _relative(prominence, purchases, PRIOR_PURCHASES),
     )
     return np.pad(np.log(traits), ((0, 0), (0, 1))).astype(np.float32)
-
-
-def ages_of(times: Int64s) -> Float32s:
-    """In days, on the clock of a shop that was active at these times."""
-    days = times // DAY
-    return Clock.of(np.flatnonzero(np.bincount(days)).tolist()).ages(days)
-
-
-def weights_of(orders: Orders, measure: Measure) -> Float32s:
-    fading = np.exp2(-ages_of(orders.times) / measure.half_life)
-    return np.asarray(fading / orders.baskets.sizes**measure.size_exponent, np.float32)
-
-
-def totals_of(orders: Orders, measure: Measure) -> Float64s:
-    """The summed weights of each item's orders."""
-    weights = weights_of(orders, measure).repeat(orders.baskets.sizes)
-    return np.bincount(orders.baskets.items, weights).astype(np.float64)
 
 
 def _repeats(orders: Orders, n_items: int) -> tuple[Float64s, Float64s]:
