@@ -1,1 +1,5 @@
-"""Quality on the history of a shop, measured through the code that publishes and serves."""
+"""Quality on the history of a shop, measured through the code that publishes and serves.
+
+`protocol` puts `cases` to `contenders` and takes `measures` of their answers. cobuy itself answers
+from a shop in `memory`.
+"""

@@ -87,11 +87,8 @@ class BestSellers(Contender):
     def filled(self, case: Case, found: Iterable[int]) -> Answer:
         """The first of `found` that are not in the cart, and then best sellers."""
         taken = set(case.items)
-        own = list(islice((item for item in dict.fromkeys(found) if item not in taken), CUTOFF))
-        taken.update(own)
-        rest = list(
-            islice((item for item in self._ranking if item not in taken), CUTOFF - len(own))
-        )
+        own = _first(CUTOFF, dict.fromkeys(found), taken)
+        rest = _first(CUTOFF - len(own), self._ranking, taken.union(own))
         return Answer(own + rest, len(rest))
 
 
@@ -104,7 +101,7 @@ class Apriori(BestSellers):
     def fit(self, history: History) -> None:
         super().fit(history)
         rules = _plain_rules(history).sorted_by("confidence")
-        antecedents = rules.part(ANTECEDENT).baskets
+        antecedents = rules.part(ANTECEDENT).baskets  # of one item or two, so first and last do
         firsts = antecedents.items[antecedents.offsets[:-1]]
         self._lasts = antecedents.items[antecedents.offsets[1:] - 1]
         self._consequents = rules.part(CONSEQUENT).baskets.items
@@ -116,10 +113,13 @@ class Apriori(BestSellers):
 
     def _consequents_for(self, cart: list[int]) -> list[int]:
         rules = self._rules_by_first.take(np.array(cart)).items
-        found: list[int] = self._consequents[
-            np.sort(rules[np.isin(self._lasts[rules], cart)])
-        ].tolist()
+        matching = np.sort(rules[np.isin(self._lasts[rules], cart)])  # back in order of confidence
+        found: list[int] = self._consequents[matching].tolist()
         return found
+
+
+def _first(count: int, items: Iterable[int], taken: set[int]) -> list[int]:
+    return list(islice((item for item in items if item not in taken), count))
 
 
 def _plain_rules(history: History) -> Rules:

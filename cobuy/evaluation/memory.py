@@ -13,7 +13,7 @@ from cobuy.evaluation.cases import Case
 from cobuy.evaluation.measures import CUTOFF, Answer
 from cobuy.events import Item
 from cobuy.keys import ID_END, IDS_PER_PAGE, Keys
-from cobuy.ranking.model import Learned
+from cobuy.ranking.model import Blend, Learned
 from cobuy.ranking.neighbours import ItemLists, item_lists
 from cobuy.ranking.publisher import Publisher
 from cobuy.ranking.shop import Lookalikes, Publications, Shop
@@ -78,6 +78,9 @@ class MemoryShop(Questions[Results]):
         self._publisher = Publisher(self.keys, self.shop)
         categories = self._categories if self._categories.names else None
         self._published = self._publisher.shop(EPOCH, categories)
+
+    def adopt_blend(self, blend: Blend) -> None:
+        self.adopt(replace(self.shop.learned, blend=blend))
 
     def set_rules(self, by_item: dict[str, bytes]) -> None:
         stem = self.keys.rules

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cobuy.arrays import Float32s, Int32s
+from cobuy.arrays import Bools, Float32s, Int32s
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.neighbours import ItemLists, list_depths, vote_depths
 from cobuy.ranking.shop import TINY, Read, Shop
@@ -23,8 +23,8 @@ def with_stand_ins(shop: Shop, own: ItemLists, read_cards: Read) -> ItemLists:
     if not (len(rated_alike.items) or len(lookalikes.items)):
         return own
     need = _need(shop, own.items)
-    rated_alike = rated_alike.where(rated_alike.spread(need > 0))
-    lenders = lookalikes.where(lookalikes.spread((need > 0) & (rated_alike.sizes == 0)))
+    rated_alike = _only(rated_alike, need > 0)
+    lenders = _only(lookalikes, (need > 0) & (rated_alike.sizes == 0))  # ratings say more
     borrowed = _borrowed(shop, own, lenders, read_cards).followed_by(rated_alike)
 
     def blended(mine: Lists, theirs: Lists) -> Lists:
@@ -33,7 +33,7 @@ def with_stand_ins(shop: Shop, own: ItemLists, read_cards: Read) -> ItemLists:
         return mine.scaled(1 - share).followed_by(theirs.scaled(share)).merged()
 
     similar = blended(own.similar, lenders.followed_by(rated_alike))
-    newcomers = _newcomers(shop, own, lookalikes.where(lookalikes.spread(need == 0)))
+    newcomers = _newcomers(shop, own, _only(lookalikes, need == 0))
     votes = blended(own.votes, borrowed)
     depths = list_depths(shop, own.items)
     return ItemLists(
@@ -44,7 +44,13 @@ def with_stand_ins(shop: Shop, own: ItemLists, read_cards: Read) -> ItemLists:
     )
 
 
+def _only(lists: Lists, kept: Bools) -> Lists:
+    """The same lists, with those that are not `kept` emptied."""
+    return lists.where(lists.spread(kept))
+
+
 def _need(shop: Shop, items: Int32s) -> Float32s:
+    """The stand-ins' share in each item's lists: 1 without orders, 0 at `ENOUGH_ORDERS`."""
     return np.maximum(1 - shop.sales.counts[items] / ENOUGH_ORDERS, 0).astype(np.float32)
 
 
@@ -58,6 +64,7 @@ def _lookalikes(shop: Shop, items: Int32s) -> Lists:
 
 
 def _newcomers(shop: Shop, own: ItemLists, lookalikes: Lists) -> Lists:
+    """An item that nobody has bought gets its first showing beside its lookalikes."""
     unsold = shop.shown(lookalikes.where(shop.sales.counts[lookalikes.items] == 0))
     return unsold.best(NEWCOMERS).scaled(NEWCOMER_SHARE * own.similar.first_scores(1))
 
@@ -71,6 +78,7 @@ def _borrowed(shop: Shop, own: ItemLists, lookalikes: Lists, read_cards: Read) -
     trust = lenders.scores * (1 - _need(shop, lenders.items))
     trust /= lenders.spread(np.maximum(lenders.sums(trust), TINY))
 
+    # A lender that is being ranked now lends its new list, and any other its published one.
     outside = np.setdiff1d(lenders.items, own.items)
     cards = read_cards([shop.item_ids[number] for number in outside.tolist()])
     runs = [decode_item(card).together if card else Run() for card in cards]

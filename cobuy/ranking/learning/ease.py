@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from cobuy.arrays import Bools, Float32s, Int32s
 from cobuy.baskets import Baskets
+from cobuy.ranking.learning.matrices import in_rows
 from cobuy.ranking.lists import Lists
 
 MOST_ITEMS = 4_000  # time grows with the cube of this, and memory with its square
@@ -31,8 +32,7 @@ def ease_weights(baskets: Baskets, order_weights: Float32s, noise: Bools) -> Lis
     orders = csr_array(
         (np.sqrt(line_weights), baskets.items, baskets.offsets), (len(baskets), len(noise))
     )[:, chosen]
-    weights = _largest(_inverse(_gram(orders)), chosen)
-    return weights.pooled(np.searchsorted(chosen, np.arange(chosen[-1] + 2)))
+    return in_rows(_largest(_inverse(_gram(orders)), chosen), chosen, chosen[-1] + 1)
 
 
 def _gram(orders: csr_array) -> Float32s:
@@ -52,6 +52,7 @@ def _inverse(gram: Float32s) -> Float32s:
 
 
 def _largest(lower: Float32s, numbers: Int32s) -> Lists:
+    """With P the inverse, item a weighs -P[a, b] / P[b, b] for item b, and 0 for itself."""
     parts, diagonal = [], lower.diagonal()
     for start in range(0, len(lower), BLOCK):
         rows = slice(start, start + BLOCK)

@@ -1,6 +1,8 @@
-"""Fits a `Blend` to cases in steps: the votes, k, habits in a cart, the customer's list."""
+"""Fits a `Blend` to cases in steps: the votes, k, habits in a cart, the customer's list.
 
-from dataclasses import replace
+A step lists each case's candidates, marks the `wanted` ones, and spells the score that serving
+would give them as the terms of a regression.
+"""
 
 import numpy as np
 from msgspec import structs
@@ -11,7 +13,7 @@ from cobuy.evaluation.cases import Case
 from cobuy.evaluation.memory import BATCH, MemoryShop
 from cobuy.ranking.customers import OWN_DEPTH, candidates_of
 from cobuy.ranking.habits import Habits, habits_of
-from cobuy.ranking.learning.matrices import lists_of, matrix_of
+from cobuy.ranking.learning.matrices import in_rows, lists_of, matrix_of
 from cobuy.ranking.learning.regression import Term, fit
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.model import Blend
@@ -30,20 +32,16 @@ def fitted_blend(memory: MemoryShop, cases: list[Case]) -> Blend:
     carts, known, returning = (
         [case for case in cases if case.task == task] for task in ("cart", "known", "next")
     )
-    _adopt(memory, structs.replace(DEFAULTS, neighbours=max(NEIGHBOURS)))
+    memory.adopt_blend(structs.replace(DEFAULTS, neighbours=max(NEIGHBOURS)))
     voters = np.unique([item for case in carts + known for item in case.items]).astype(np.int32)
     pairs, bases = _vote_table(memory, voters)
-    _adopt(memory, _fit_votes(memory.shop, carts, pairs, bases))
+    memory.adopt_blend(_fit_votes(memory.shop, carts, pairs, bases))
     votes = _blended(memory.shop, pairs, bases)
-    _adopt(memory, _fit_neighbours(memory.shop, carts, votes))
+    memory.adopt_blend(_fit_neighbours(memory.shop, carts, votes))
     if known:
         votes = votes.best(memory.shop.learned.blend.neighbours, by=np.abs(votes.scores))
-        _adopt(memory, _fit_habits(memory, known, votes))
+        memory.adopt_blend(_fit_habits(memory, known, votes))
     return _fit_next(memory, returning) if returning else memory.shop.learned.blend
-
-
-def _adopt(memory: MemoryShop, blend: Blend) -> None:
-    memory.adopt(replace(memory.shop.learned, blend=blend))
 
 
 def _vote_table(memory: MemoryShop, voters: Int32s) -> tuple[Lists, dict[str, Float32s]]:
@@ -53,7 +51,7 @@ def _vote_table(memory: MemoryShop, voters: Int32s) -> tuple[Lists, dict[str, Fl
     for items in np.array_split(voters, len(voters) // BATCH + 1):
         beliefs, _, votes = pair_scores(shop, memory.tally.pair_rows(items))
         parts.append(beliefs.best(vote_depths(shop, items), by=np.abs(votes)))
-    pairs = Lists.chain(*parts).pooled(np.searchsorted(voters, np.arange(len(shop.hidden) + 1)))
+    pairs = in_rows(Lists.chain(*parts), voters, len(shop.hidden))
     is_modelled = shop.learned.modelled.take(shop.everything, mode="clip")
     are_modelled = pairs.spread(is_modelled) & is_modelled[pairs.items]
     return pairs, {
@@ -64,6 +62,7 @@ def _vote_table(memory: MemoryShop, voters: Int32s) -> tuple[Lists, dict[str, Fl
 
 
 def _blended(shop: Shop, pairs: Lists, bases: dict[str, Float32s]) -> Lists:
+    """The votes that `neighbours.pair_scores` would give these pairs under the shop's blend."""
     blend = shop.learned.blend
     terms = [base * shop.factor(getattr(blend, name), pairs.items) for name, base in bases.items()]
     return pairs.scored(np.sum(terms, axis=0))
@@ -81,6 +80,7 @@ def _fit_votes(shop: Shop, cases: list[Case], pairs: Lists, bases: dict[str, Flo
 
 
 def _fit_neighbours(shop: Shop, cases: list[Case], votes: Lists) -> Blend:
+    """The smallest k that finds nearly as much as the best one."""
     hits = {}
     for k in NEIGHBOURS:
         totals = _votes(cases, votes.best(k, by=np.abs(votes.scores)))
@@ -97,10 +97,9 @@ def _fit_habits(memory: MemoryShop, cases: list[Case], votes: Lists) -> Blend:
     is_own, features = _habit_features(habits, own, wanted)
     cart_sizes = wanted.spread(np.log([len(case.items) for case in cases], dtype=np.float32))
     cast = wanted.scores_in(totals)
+    with_size = np.vstack((features, cart_sizes))  # the weight of the size's log is its power
     terms = [
-        Term(
-            is_own, np.vstack((features, cart_sizes)), (*DEFAULTS.habit, DEFAULTS.cart_size_power)
-        ),
+        Term(is_own, with_size, (*DEFAULTS.habit, DEFAULTS.cart_size_power)),
         Term(is_own * cast, features, DEFAULTS.boost),
     ]
     (*habit, power), boost = fit(wanted, terms, fixed=cast)

@@ -3,7 +3,13 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from cobuy.arrays import Int32s
 from cobuy.ranking.lists import Lists
+
+
+def in_rows(lists: Lists, rows: Int32s, n_rows: int) -> Lists:
+    """The lists moved to `rows`, which must rise, with an empty list in every other row."""
+    return lists.pooled(np.searchsorted(rows, np.arange(n_rows + 1)))
 
 
 def matrix_of(lists: Lists, n_columns: int) -> csr_array:

@@ -30,9 +30,9 @@ def likes_of(feedback: Feedback) -> Feedback:
 def fans_of(likes: Feedback) -> Float32s:
     """By item number, the good ratings, faded with age."""
     weights = INTEREST[likes.kinds] * fading_of(likes.times, WEIGHT.half_life)
-    return (np.bincount(likes.items, weights) * RECENT.half_life / WEIGHT.half_life).astype(
-        np.float32
-    )
+    # They fade more slowly than the recent sales that they are added to, so each counts for less.
+    fans = np.bincount(likes.items, weights) * RECENT.half_life / WEIGHT.half_life
+    return fans.astype(np.float32)
 
 
 def rated_alike(likes: Feedback) -> Lists:
@@ -56,7 +56,7 @@ def _bounded(likes: Feedback) -> Feedback:
     """The newest likes, of each customer and of all, that make a bounded number of pairs."""
     order = np.argsort(likes.customers.codes, kind="stable")
     codes = likes.customers.codes[order]
-    newer = np.empty(len(likes), np.int64)
+    newer = np.empty(len(likes), np.int64)  # the same customer's newer likes: two pairs with each
     newer[order] = np.arange(len(likes)) - np.searchsorted(codes, codes)
     kept = newer < LIKES_PER_CUSTOMER
     return likes.take(kept & (np.cumsum(2 * newer * kept) <= MOST_PAIRS))

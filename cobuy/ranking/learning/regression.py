@@ -4,7 +4,7 @@ score = fixed + sum over the terms of base * exp(weights . features)
 P(item | list) is in proportion to max(score, 0) ^ sharpness, with the corner smoothed
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,17 +59,18 @@ def fit(wanted: Lists, terms: Sequence[Term], fixed: Float32s | float = 0) -> li
     wishes = wanted.sums(wanted.scores)
     owners = wanted.owners
 
+    def by_part(changes: Float64s) -> Iterator[tuple[_Centred, Float64s]]:
+        return zip(parts, np.split(changes, cuts[:-1]), strict=True)
+
     def scores_at(changes: Float64s) -> tuple[Float32s, list[Float32s]]:
-        values = [
-            part.values(change)
-            for part, change in zip(parts, np.split(changes, cuts[:-1]), strict=True)
-        ]
+        values = [part.values(change) for part, change in by_part(changes)]
         scores = np.full(len(owners), fixed, np.float32)
         for part, value in zip(parts, values, strict=True):
             scores[part.entries] += value
         return scores, values
 
     def loss(guess: Float64s) -> tuple[float, Float64s]:
+        """The cross-entropy plus the pull, and its gradient."""
         sharpness, changes = guess[0], guess[1:]
         scores, values = scores_at(changes)
         ratios = scores.astype(np.float64) / smoothing
@@ -89,14 +90,12 @@ def fit(wanted: Lists, terms: Sequence[Term], fixed: Float32s | float = 0) -> li
         return total / wishes.sum(), gradient / wishes.sum()
 
     unchanged = np.zeros(cuts[-1])
-    smoothing = (
-        SMOOTHING * float(np.linalg.norm(scores_at(unchanged)[0])) / max(len(owners), 1) ** 0.5
-    )
+    first_scores, _ = scores_at(unchanged)
+    smoothing = SMOOTHING * float(np.linalg.norm(first_scores)) / max(len(owners), 1) ** 0.5
     if not (wishes.any() and smoothing):
         return [term.start for term in terms]
     bounds = [SHARPNESS] + [(-MOST_CHANGE, MOST_CHANGE)] * len(unchanged)
     best = minimize(
         loss, np.append(1.0, unchanged), jac=True, bounds=bounds, options={"maxfun": STEPS}
     ).x
-    changes = np.split(best[1:], cuts[:-1])
-    return [part.weights(change) for part, change in zip(parts, changes, strict=True)]
+    return [part.weights(change) for part, change in by_part(best[1:])]

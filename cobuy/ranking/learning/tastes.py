@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from cobuy.arrays import Bools, grown, offsets_of
-from cobuy.baskets import History
+from cobuy.arrays import Bools, Int64s, grown, offsets_of
+from cobuy.baskets import History, Labels
 from cobuy.keys import Keys
 from cobuy.ranking.habits import HALF_LIFE_DAYS, INTEREST
 from cobuy.ranking.learning.fading import fading_of
@@ -27,7 +27,7 @@ def panel(keys: Keys, history: History, noise: Bools | None = None) -> Publicati
         tastes = tastes.where(~grown(noise, len(history.item_ids))[tastes.items])
     tastes = tastes.best(TASTE_LENGTH)
     tastes = tastes.scaled(1 / np.maximum(np.sqrt(tastes.sums(tastes.scores**2)), TINY))
-    tastes = tastes.take(tastes.sizes > 1)
+    tastes = tastes.take(tastes.sizes > 1)  # with one item, a member has nothing else to offer
     pages = []
     for start, end in pairwise([*range(0, len(tastes), CUSTOMERS_PER_PAGE), len(tastes)]):
         page = tastes.take(np.arange(start, end))
@@ -41,26 +41,32 @@ def panel(keys: Keys, history: History, noise: Bools | None = None) -> Publicati
 
 
 def _tastes(history: History) -> Lists:
+    """Each member's items, scored by their faded interest."""
     orders, feedback = history.orders, history.feedback
-    names = dict.fromkeys(orders.customers.names + feedback.customers.names)
-    code_of = dict(zip(names, range(len(names)), strict=True))
-    recoded = np.array([*map(code_of.__getitem__, feedback.customers.names), -1])
-    customers = np.concatenate((orders.customers.codes, recoded[feedback.customers.codes]))
     times = np.concatenate((orders.times, feedback.times))
+    items = np.concatenate((orders.baskets.items, feedback.items))
+    purchases = np.ones(len(orders.baskets.items), np.float32)
+    interests = np.concatenate((purchases, INTEREST[feedback.kinds]))
+    sizes = np.append(orders.baskets.sizes, np.ones(len(feedback), np.int64))
+    events = Lists.of(sizes, items, interests, 0)  # a list for each order, then for each signal
+
+    seats = _seats(orders.customers, feedback.customers, times)
+    seated = np.flatnonzero(seats >= 0)
+    seated = seated[np.argsort(seats[seated], kind="stable")]
+    faded = events.take(seated).scaled(fading_of(times, HALF_LIFE_DAYS)[seated])
+    return faded.pooled(offsets_of(np.bincount(seats[seated]))).merged()
+
+
+def _seats(first: Labels, second: Labels, times: Int64s) -> Int64s:
+    """For each row of both columns, its customer's place in the panel, or -1."""
+    names = dict.fromkeys(first.names + second.names)
+    code_of = {name: code for code, name in enumerate(names)}
+    recoded = np.array([*map(code_of.__getitem__, second.names), -1])
+    customers = np.concatenate((first.codes, recoded[second.codes]))
 
     last_seen = np.full(len(names) + 1, -1)  # the spare place is for guests
     np.maximum.at(last_seen, customers, times)
     members = np.argsort(-last_seen[:-1], kind="stable")[: PAGES * CUSTOMERS_PER_PAGE]
     seats = np.full(len(last_seen), -1)
     seats[members] = np.arange(len(members))
-
-    events = Lists(
-        offsets_of(np.append(orders.baskets.sizes, np.ones(len(feedback), np.int64))),
-        items := np.concatenate((orders.baskets.items, feedback.items)),
-        np.concatenate((np.ones(len(orders.baskets.items), np.float32), INTEREST[feedback.kinds])),
-        np.zeros_like(items),
-    )
-    chosen = np.flatnonzero(seats[customers] >= 0)
-    chosen = chosen[np.argsort(seats[customers[chosen]], kind="stable")]
-    faded = events.take(chosen).scaled(fading_of(times, HALF_LIFE_DAYS)[chosen])
-    return faded.pooled(offsets_of(np.bincount(seats[customers[chosen]]))).merged()
+    return np.take(seats, customers)

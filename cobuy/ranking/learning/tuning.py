@@ -1,7 +1,6 @@
 """Fits the blend to a shop's newest orders, and keeps the fit only if it wins on later ones."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 from msgspec import Struct
@@ -82,7 +81,7 @@ def _cases(training: History, later: Orders, most: int) -> list[Case]:
 
 
 def _ndcg(memory: MemoryShop, blend: Blend, cases: list[Case]) -> dict[str, float]:
-    memory.adopt(replace(memory.shop.learned, blend=blend))
+    memory.adopt_blend(blend)
     cards: dict[str, Scorecard] = defaultdict(Scorecard)
     for case, answer in zip(cases, memory.answers(cases), strict=True):
         cards[case.task].add(case, answer)
