@@ -97,6 +97,7 @@ class KnnClassifier(Generic[Label]):
         """For each row of neighbours, the winning label's code (-1 for none) and its share."""
         voters = nearest >= 0
         ballots = np.where(voters, self._codes[nearest], -1)
+        # For each neighbour, how many vote like it. `argmax` takes the nearest of those that tie.
         allies = voters * sum(ballots == column[:, None] for column in ballots.T)
         winners = ballots[np.arange(len(ballots)), allies.argmax(axis=1)]
         return winners, allies.max(axis=1) / np.maximum(voters.sum(axis=1), 1)

@@ -57,7 +57,7 @@ def keys_of(vectors: Vectors, scales: Scales) -> Int64s:
         start = vectors.offsets[row]
         entries = vectors.entries[start : vectors.offsets[row + 1]]
         axes = _quantize(entries, scales, levels)
-        curve = _z_order(levels, axes, 0)
+        coarse_curve = _z_order(levels, axes, 0) >> (PLACE_BITS - NUMBER_BITS)
         axis = 0
         for at in range(len(entries)):
             feature = np.int64(entries[at]["feature"])
@@ -65,8 +65,8 @@ def keys_of(vectors: Vectors, scales: Scales) -> Int64s:
                 place = _z_order(levels, axes, axis)
                 axis += 1
             else:
-                place = _next_words(entries, at) << NUMBER_BITS | curve >> PLACE_BITS - NUMBER_BITS
-            keys[start + at] = feature << PLACE_BITS | place
+                place = (_next_words(entries, at) << NUMBER_BITS) | coarse_curve
+            keys[start + at] = (feature << PLACE_BITS) | place
     return keys
 
 
@@ -75,7 +75,7 @@ def window_of(postings: Postings, key: int, row: int, width: int) -> Int32s:
     """Up to `width` rows of the key's feature, around the place of this key and row."""
     feature = key >> PLACE_BITS
     first = _place(postings, feature << PLACE_BITS, -1)
-    end = _place(postings, feature + 1 << PLACE_BITS, -1)
+    end = _place(postings, (feature + 1) << PLACE_BITS, -1)
     if end - first > width:
         first = min(max(first, _place(postings, key, row) - width // 2), end - width)
         end = first + width
@@ -84,6 +84,7 @@ def window_of(postings: Postings, key: int, row: int, width: int) -> Int32s:
 
 @kernel
 def _place(postings: Postings, key: int, row: int) -> int:
+    """The position of the first posting that is not before this key and row."""
     low, high = 0, len(postings.keys)
     while low < high:
         middle = (low + high) // 2
@@ -101,7 +102,8 @@ def _next_words(entries: Entries, at: int) -> int:
     place = 0
     for step in range(1, NEXT_WORDS + 1):
         feature = entries[(at + step) % len(entries)]["feature"]
-        place = place << WORD_BITS | (feature * HASH_MULTIPLIER & 0xFFFFFFFF) >> 32 - WORD_BITS
+        hashed = (feature * HASH_MULTIPLIER) & 0xFFFFFFFF
+        place = (place << WORD_BITS) | (hashed >> (32 - WORD_BITS))
     return place
 
 
@@ -113,7 +115,8 @@ def _quantize(entries: Entries, scales: Scales, levels: Int64s) -> int:
         scale = scales[entry["feature"]]
         if scale["spread"] > 0 and axes < len(levels):
             score = (entry["value"] - scale["mean"]) / scale["spread"]
-            levels[axes] = (1 + score / (1 + abs(score))) / 2 * (2**PLACE_BITS - 1)
+            squashed = (1 + score / (1 + abs(score))) / 2  # from 0 to 1, outliers too
+            levels[axes] = squashed * (2**PLACE_BITS - 1)
             axes += 1
     return axes
 
@@ -128,5 +131,6 @@ def _z_order(levels: Int64s, axes: int, first_axis: int) -> int:
     place = 0
     for bit in range(PLACE_BITS if axes else 0):
         level = levels[(first_axis + bit) % axes] + shift
-        place = place << 1 | level >> PLACE_BITS - 1 - bit // axes & 1
+        position = PLACE_BITS - 1 - bit // axes
+        place = (place << 1) | ((level >> position) & 1)
     return place

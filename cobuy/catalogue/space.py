@@ -11,6 +11,7 @@ from cobuy.arrays import Bools, Float64s, Int32s, Int64s, grown, offsets_of, sel
 from cobuy.catalogue.features import NUMBER, Features
 
 NUMBER_SHARE = 0.2  # of the similarity of two things that have both numbers and other features
+ROUNDING_NOISE = 1e-12  # of a mean: equal numbers can seem to vary this much
 
 ENTRY = np.dtype([("feature", np.int32), ("weight", np.float32), ("value", np.float64)])
 # The spread is a number's standard deviation, and 0 for any other feature.
@@ -104,7 +105,7 @@ class Space:
         means = np.bincount(features, values) / counts
         deviations = np.sqrt(np.bincount(features, (values - means[features]) ** 2) / counts)
         # A number that has not varied yet is measured against its own size.
-        varies = deviations > np.abs(means) * 1e-12
+        varies = deviations > np.abs(means) * ROUNDING_NOISE
         spreads = np.where(varies, deviations, np.maximum(np.abs(means), 1))
         scales = np.zeros(len(counts), SCALE)
         scales["rarity"] = 1 + np.log((1 + self._rows_seen) / (1 + counts))
@@ -121,5 +122,6 @@ class Space:
         squares /= np.bincount(parts, squares)[parts]
         squares *= np.where(numeric, NUMBER_SHARE, 1 - NUMBER_SHARE)
         entries["weight"] = np.sqrt(squares / np.bincount(rows, squares)[rows])
+        # The fraction is below 1, so entries move only within their row.
         rarest_first = np.argsort(rows + 1 / (1 + rarities), kind="stable")
         return Vectors(vectors.offsets, entries[rarest_first])

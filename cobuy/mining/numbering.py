@@ -98,6 +98,7 @@ def _through_pickle(baskets: list[Collection[Hashable]]) -> tuple[Baskets, list[
     if outcome == UNSUPPORTED:
         return None
     offsets = bounds[1:] if baskets and ANNOUNCED_FIRST[type(baskets[0])] else bounds[:-1]
+    # Each distinct item's bytes, without the gaps between them, make the pickle of one list.
     _, positions = select_runs(spans.ravel(), slice(None, None, 2))
     distinct = pickle.loads(pickle.MARK + stream[positions].tobytes() + pickle.LIST + pickle.STOP)
     return Baskets(offsets, items[: offsets[-1]]), distinct
@@ -158,7 +159,7 @@ def _number(
 @kernel
 def _mixed(key: np.uint64, word: np.uint64) -> np.uint64:
     product = (key ^ word) * MIXER
-    return product ^ product >> np.uint64(32)
+    return product ^ (product >> np.uint64(32))
 
 
 @kernel

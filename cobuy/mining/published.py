@@ -1,5 +1,7 @@
 """The rules that are published under each item."""
 
+from itertools import pairwise
+
 import msgspec
 import numpy as np
 
@@ -15,12 +17,8 @@ def first_by_item(rules: Rules, n: int) -> dict[str, bytes]:
     places, starts, totals = np.unique(
         antecedents.items[by_item], return_index=True, return_counts=True
     )
-    standing = np.arange(len(rows)) - np.repeat(starts, totals)
+    standing = np.arange(len(rows)) - np.repeat(starts, totals)  # among the item's own rules
     records = list(rules.take(rows[standing < n]))
     bounds = offsets_of(np.minimum(totals, n)).tolist()
-    return {
-        item: msgspec.json.encode(records[start:end])
-        for item, start, end in zip(
-            rules.itemsets.vocabulary.ids[places], bounds, bounds[1:], strict=False
-        )
-    }
+    arrays = (msgspec.json.encode(records[start:end]) for start, end in pairwise(bounds))
+    return dict(zip(rules.itemsets.vocabulary.ids[places], arrays, strict=True))

@@ -124,7 +124,12 @@ def _split(
     max_steps: int,
     found: Int32s,
 ) -> tuple[int, int]:
-    """Fill `found` until it is full or the steps run out. Returns the rows and steps used."""
+    """Fill `found` until it is full or the steps run out. Returns the rows and steps used.
+
+    Each itemset starts with an empty consequent, and items move there one at a time, depth first.
+    They move in the order of the path, so each split comes up once, and its consequent is a child
+    of the one before.
+    """
     path = np.empty(MAX_LENGTH, np.int32)  # the itemset's node and its ancestors, upwards
     waiting = np.empty((MAX_LENGTH * MAX_LENGTH, len(WAITING)), np.int64)
     orders, size, steps = np.int64(nodes[ROOT, COUNT]), 0, 0
@@ -140,11 +145,11 @@ def _split(
             bits, shorter, taken = waiting[depth, BITS], waiting[depth, NODE], waiting[depth, SIZE]
             for place in range(waiting[depth, LAST]):
                 # The antecedent shares the path down to the first item that has been moved.
-                moved, antecedent = bits | 1 << place, ROOT
+                moved, antecedent = bits | (1 << place), ROOT
                 for kept in range(length - 1, -1, -1):
                     if moved >> kept == 0:
                         antecedent = path[kept]
-                    elif not moved >> kept & 1:
+                    elif not (moved >> kept) & 1:
                         item = nodes[path[kept], ITEM]
                         antecedent = find_child(nodes, children, antecedent, item)
                 steps += STEPS_PER_LOOKUP * length
@@ -155,7 +160,7 @@ def _split(
                 expected = np.int64(nodes[antecedent, COUNT]) * nodes[consequent, COUNT]
                 found[size, WHOLE] = whole
                 found[size, ANTECEDENT], found[size, CONSEQUENT] = antecedent, consequent
-                size += both * orders / expected >= min_lift
+                size += both * orders / expected >= min_lift  # or the next rule overwrites it
                 if size == len(found) or steps > max_steps:
                     return size, steps
                 if taken + 1 < min(max_consequent, length - 1):
