@@ -17,7 +17,7 @@ from consumers.files.baskets import basket_events, basket_history
 from consumers.files.formats import Format, format_of
 from consumers.files.options import FileOptions
 from consumers.files.records import record_events
-from consumers.files.report import NOT_BOUGHT, Report
+from consumers.files.report import NOT_BOUGHT, NOT_SOLD, Report
 from consumers.files.source import Progress, Source
 
 __all__ = ["FileOptions", "Report", "read_catalogue", "read_events", "read_history"]
@@ -81,7 +81,7 @@ def _events(source: Source, report: Report) -> Iterator[Event]:
 
 
 def _refuse_if_unusable(source: Source, report: Report) -> None:
-    faults = [reason for reason in report.left_out if reason != NOT_BOUGHT]
+    faults = [reason for reason in report.left_out if reason not in (NOT_BOUGHT, NOT_SOLD)]
     if faults and not report.taken:
         reason = max(faults, key=lambda reason: report.left_out[reason].count)
         example = report.left_out[reason].examples[0]

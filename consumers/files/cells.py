@@ -30,16 +30,20 @@ _SPREADSHEET_EPOCH = 25_569  # 1970, in days from the end of 1899
 _UNCLEAR_NUMBER = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 _CLEAR_DECIMAL = r"([.,])(?:\d\d?|\d{4,})[^\d.,]*$"
 _MONTHS_A_YEAR = 12
+_DATABASE_NULLS = ["NULL", r"\N"]
 
 
 def texts(cells: pl.Series) -> pl.Series:
-    """Trimmed text, and null for an empty cell."""
+    """Trimmed text, and null for an empty cell or a database's NULL. An item may have any id."""
     if cells.null_count() == len(cells):  # as for every field that a table lacks
         return cells.cast(pl.String)
     if cells.dtype.is_float():  # as pandas writes a column of whole numbers with gaps
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     trimmed = cells.cast(pl.String).str.strip_chars()
-    return trimmed.set(trimmed == "", None) if (trimmed == "").any() else trimmed
+    is_empty = trimmed == ""
+    for spelling in _DATABASE_NULLS if cells.name != "item" else ():
+        is_empty |= trimmed == spelling
+    return trimmed.set(is_empty, None) if is_empty.any() else trimmed
 
 
 class Cells:

@@ -24,20 +24,21 @@ _USUAL_NAMES = {
         time""",
     "segment": "segment market country",
     "status": "financialstatus orderstatus",
+    "line_status": "linestatus lineitemstatus itemstatus status",
     "cancelled": "cancelledat canceledat",
     "rating": "rating stars score value",
     "name": """productname itemname lineitemname producttitle title name description
         itemdescription productdescription""",
     "category": "category productcategory categoryname categories producttype genres",
     "price": "price unitprice lineitemprice itemprice productprice variantprice regularprice",
-    "available": "available instock isavailable availability",
+    "available": "available instock isavailable availability stockstatus stock",
 }
 USUAL_NAMES = {field: tuple(names.split()) for field, names in _USUAL_NAMES.items()}
 GROUP = "group"  # in Shopify's export, what ties a row without an order id to its order
 FIELDS = {
     "orders": (
         *("order", "item", "customer", "quantity", "timestamp", "segment"),
-        *("status", "cancelled", "name", "category", "price"),
+        *("status", "line_status", "cancelled", "name", "category", "price"),
     ),
     "ratings": ("customer", "item", "rating", "timestamp"),
     "catalogue": ("item", "name", "category", "price", "available"),

@@ -12,7 +12,7 @@ from cobuy.events import MAX_ID_LENGTH, MAX_ORDER_ITEMS, Event, ItemUpdate, Purc
 from consumers.files.assembly import assemble
 from consumers.files.cells import texts
 from consumers.files.columns import GROUP
-from consumers.files.report import NOT_BOUGHT, TOO_MANY_LINES, Report
+from consumers.files.report import NOT_BOUGHT, NOT_SOLD, TOO_MANY_LINES, Report
 from consumers.files.rows import Rows, coded, labels_of, rows_of
 from consumers.files.tables import Table
 from consumers.limits import MAX_QUANTITY, MAX_TEXT_LENGTH
@@ -20,7 +20,8 @@ from consumers.values import now
 
 _ORDER_FIELDS = ("order", "customer", "segment", "timestamp", "status", "cancelled")
 _ITEM_DETAILS = ("name", "category", "price")
-_UNDONE_STATUSES = ["cancelled", "canceled", "refunded", "voided"]
+_UNDONE = r"^(?i:(wc-)?(cancell?ed|refunded|voided))$"  # wc- is how WooCommerce stores them
+_UNPAID = r"^(?i:(wc-)?(failed|(auto-|checkout-)?draft)|wc-pending|pending[ _]payment)$"
 _DATE_OR_YES = r"[1-9]|^(?i:true|yes)$"
 
 
@@ -132,6 +133,10 @@ def _lines_of(rows: Rows) -> Lines:
     quantities = rows.cells.numbers(rows.column("quantity")).fill_null(1.0)
     rows.leave_out(quantities <= 0, NOT_BOUGHT)
     rows.leave_out(quantities > MAX_QUANTITY, "quantity is not a number")  # NaN is the largest
+    # These rows refund nothing: an unpaid order may yet be paid, and a line is not its order.
+    for field, pattern in (("status", _UNPAID), ("line_status", f"{_UNPAID}|{_UNDONE}")):
+        if field in rows.frame:
+            rows.leave_out(texts(rows.column(field)).str.contains(pattern), NOT_SOLD)
     order_sizes = pl.DataFrame({"order": order, "size": sizes}).select(pl.sum("size").over("order"))
     rows.leave_out(order_sizes["size"] > MAX_ORDER_ITEMS, TOO_MANY_LINES, run_of_row)
     runs = {
@@ -146,7 +151,7 @@ def _lines_of(rows: Rows) -> Lines:
 
 
 def _is_undone(statuses: pl.Series, cancellations: pl.Series) -> pl.Series:
-    by_status = texts(statuses).str.to_lowercase().is_in(_UNDONE_STATUSES)
+    by_status = texts(statuses).str.contains(_UNDONE)
     return (by_status | texts(cancellations).str.contains(_DATE_OR_YES)).fill_null(False)
 
 

@@ -8,6 +8,7 @@ from cobuy.events import MAX_ORDER_ITEMS
 
 MAX_EXAMPLES = 3
 NOT_BOUGHT = "quantity is zero or less"
+NOT_SOLD = "status is not that of a sale"
 TOO_MANY_LINES = f"order has over {MAX_ORDER_ITEMS:,} lines"
 
 

@@ -93,7 +93,8 @@ def _read(
         history, report = read_history(file, file_options, report_progress)
     show_report(report)
     if catalogue:
-        return history, read_catalogue(catalogue, FileOptions(encoding=file_options.encoding))
+        spelling = FileOptions(encoding=file_options.encoding, decimal=file_options.decimal)
+        return history, read_catalogue(catalogue, spelling)
     if rule_options.needs_catalogue or ("name" in report.columns and not rule_options.as_json):
         return history, read_catalogue(file, file_options)
     return history, {}

@@ -205,6 +205,36 @@ def test_cancelled_orders(read, write):
     assert [event for event in read(path) if isinstance(event, Refund)] == [Refund("1", MARCH)]
 
 
+def test_unpaid_orders_wait_and_woocommerce_statuses_are_understood(read, write, report):
+    statuses = ["wc-completed", "wc-cancelled", "Failed", "Pending payment", "wc-checkout-draft"]
+    rows = "".join(f"{order},I{order},{status}\n" for order, status in enumerate(statuses))
+    events = read(write("order,item,order status\n" + rows))
+    kinds = [(type(event), event.order_id) for event in events]
+    assert kinds == [(Purchase, "0"), (Purchase, "1"), (Refund, "1")]
+    assert report.left_out["status is not that of a sale"].count == 3
+
+
+def test_a_bare_status_drops_its_line_and_cancels_no_order(read, write):
+    path = write(f"order,item,status,date\n1,A,shipped,{MARCH}\n1,B,Cancelled,{MARCH}\n")
+    assert read(path) == [Purchase("1", MARCH, ["A"])]
+    assert read_history(path)[1].taken == {"order lines": 1}
+    assert Refund("1", MARCH) in read(path, column=("status=status",))
+
+
+@pytest.mark.parametrize("null", ["NULL", r"\N"])
+def test_a_databases_null_is_an_empty_cell(read, write, report, null):
+    rows = f"1,{null},A,{null},{MARCH}\n{null},c7,B,1,{MARCH}\n2,c7,{null},1,{MARCH}\n"
+    events = read(write(HEADER + rows))
+    assert events == [Purchase("1", MARCH, ["A"]), Purchase("2", MARCH, [null], [], "c7")]
+    assert list(report.left_out) == ["order is empty"]
+    assert not read_catalogue(write(f"sku,name,category\nA,Tea,{null}\n"))["A"].category
+
+
+def test_an_item_with_no_stock_is_unavailable(write):
+    catalogue = read_catalogue(write("sku,stock\nA,0\nB,12\n"))
+    assert [catalogue[item].available for item in "AB"] == [False, True]
+
+
 def test_orders_describe_their_items_as_of_the_latest_sale(read, write):
     rows = f"1,A,New,2,{MARCH}\n2,A,Old,1,{MARCH - 1}\n3,B,Undated,,\n"
     updates = read(write("order,sku,description,price,date\n" + rows))[3:]

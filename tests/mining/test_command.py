@@ -155,3 +155,10 @@ def test_mistakes_get_a_clear_error(flags, message):
 def test_ready_rules_need_neither_numpy_nor_numba():
     code = "import sys, daemon.commands.rule_options; print({'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_flag_that_an_error_names_reaches_the_catalogue(tmp_path):
+    (tmp_path / "items.csv").write_text("item_id;name;price\n1;Tea;1.250\n")
+    with pytest.raises(CobuyError, match="--decimal"):
+        run("--min-count 2 --catalogue items.csv")
+    assert "Tea" in run("--min-count 2 --catalogue items.csv --decimal comma").stdout
