@@ -39,6 +39,8 @@ class Parameters(Struct, forbid_unknown_fields=True):
 
     @classmethod
     async def from_body(cls, request: Request) -> Self:
+        if name := next(iter(request.query_params), None):
+            raise InvalidArgument(name, "belongs in the body of a POST, not in its URL")
         body = await body_of(request)
         check_bounds(body, MAX_REQUEST_BYTES)
         with _naming_the_field():

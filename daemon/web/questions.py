@@ -19,7 +19,11 @@ from daemon.web.parameters import Id, Parameters
 ItemId = Annotated[Id, Meta(description="An item's id.")]
 CustomerId = Annotated[Id, Meta(description="A customer's id.")]
 ItemIds = Annotated[list[Id], Meta(max_length=MAX_CART, description="Item ids.")]
-Excluded = Annotated[list[Id], Meta(max_length=MAX_EXCLUDED, description="Item ids to leave out.")]
+AnyId = Id | int  # in JSON, an integer means its digits
+CartIds = Annotated[list[AnyId], Meta(max_length=MAX_CART, description="Item ids.")]
+Excluded = Annotated[
+    list[AnyId], Meta(max_length=MAX_EXCLUDED, description="Item ids to leave out.")
+]
 ByMethod = Annotated[Method, Meta(description="The best blend, or one classic method alone.")]
 
 
@@ -65,8 +69,8 @@ class Similar(Question):
 class Cart(Question):
     """What the cart still lacks. Its own items never come back."""
 
-    item: ItemIds = field(default_factory=list)
-    customer: Annotated[Id | None, Meta(description="Whose cart it is.")] = None
+    item: CartIds = field(default_factory=list)
+    customer: Annotated[AnyId | None, Meta(description="Whose cart it is.")] = None
     method: ByMethod = "blend"
 
     def ask(self, shop: AsyncRecommender) -> Awaitable[Results]:

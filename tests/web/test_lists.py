@@ -103,6 +103,16 @@ def test_the_largest_real_cart_fits_a_url_and_a_larger_one_a_body(shop):
     assert TEA in ids(shop.http.post("/v1/cart", json={"item": longer}).json())
 
 
+def test_a_posted_cart_takes_integer_ids_and_ignores_no_option(shop):
+    shop.post(*({"order_id": f"digits-{n}", "items": [71, 72, "073"]} for n in range(2)))
+    shop.settle()
+    cart = {"item": [71], "customer": 7, "exclude": [72], "n": 1}
+    assert ids(shop.http.post("/v1/cart", json=cart).json()) == ["073"]
+    assert "073" not in ids(shop.get("/v1/cart", item="71", exclude="073"))
+    misplaced = shop.http.post("/v1/cart?exclude=72", json={"item": [71]})
+    assert (misplaced.status_code, misplaced.json()["field"]) == (400, "exclude")
+
+
 @pytest.mark.parametrize("odd", ODD_IDS)
 def test_any_text_is_an_id(shop, odd):
     others = set(ODD_IDS[:4] if odd in ODD_IDS[:4] else ODD_IDS[4:]) - {odd}
