@@ -18,6 +18,7 @@ HEALTH_PATHS = ("/health", "/health/live", "/health/ready")
 WEBHOOK_PATHS = "/v1/webhooks/"  # each checks its vendor's signature instead
 READING_METHODS = ("GET", "HEAD")
 READING_PATHS = ("/v1/cart",)  # a POST there only asks
+PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 
 
 class Access:
@@ -40,6 +41,8 @@ class Access:
         if _is_from_another_site(headers) and not (is_reading and scope["path"] == "/"):
             return failure(403, "pages of other sites may not call cobuy")
         if self._is_open:
+            if any(name in headers for name in PROXY_HEADERS):  # it only seems to be local
+                return failure(403, "a request through a proxy needs a token; set --write-token")
             # A page can point its own name at 127.0.0.1, but it can't change that name.
             if _names_loopback(headers.get("host", "localhost")):
                 return None

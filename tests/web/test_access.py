@@ -134,6 +134,16 @@ def test_a_page_of_another_site_can_neither_post_nor_read(shop, headers):
     assert shop.support("from-a-page") == 0
 
 
+@pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Real-IP"])
+def test_a_proxy_for_the_webhooks_opens_nothing_else(shop, guarded, header):
+    proxied = {header: "192.0.2.1"}
+    assert shop.http.post("/v1/events", json=ORDER, headers=proxied).status_code == 403
+    assert shop.http.get("/v1/customer?id=c1", headers=proxied).status_code == 403
+    ping = shop.http.post("/v1/webhooks/woocommerce", content="webhook_id=1", headers=proxied)
+    assert ping.status_code == 200
+    assert guarded.http.get("/v1/popular", headers=proxied | bearer(READ_TOKEN)).status_code == 200
+
+
 def test_a_login_that_the_browser_remembers_does_not_help_another_site(guarded):
     options = {"auth": ("", WRITE_TOKEN), "headers": {"Sec-Fetch-Site": "cross-site"}}
     assert guarded.http.post("/dashboard/events", json=ORDER, **options).status_code == 403
