@@ -147,3 +147,14 @@ def test_send_publishes_a_file_over_tls_and_sasl_and_the_daemon_reads_it(
     with Daemon(**flags | wrong) as daemon:
         health = daemon.wait_for_problem("kafka_unreachable")
         assert "not-the-password" not in f"{health}{daemon.log}{refused.stderr}"
+
+
+def test_ratings_are_not_sent_to_a_daemon_that_expects_another_scale(kafka, topic, tmp_path):
+    orders, ratings = tmp_path / "orders.csv", tmp_path / "ratings.csv"
+    orders.write_text("order_id,item_id\n1,a\n")
+    ratings.write_text("customer_id,item_id,rating\nc7,a,10\n")
+    place = {"kafka": kafka.address, "topic": topic}
+    cobuy("send", orders, rating_scale="0-10", **place)
+    refused = cobuy("send", ratings, rating_scale="0-10", check=False, **place)
+    assert refused.returncode and "would misread" in refused.stderr
+    assert "Sent 1 " in cobuy("send", ratings, "--rating-scale", "0-10", **place).stdout
