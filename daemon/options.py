@@ -90,6 +90,8 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
             remedy = f"did you mean {guess}?" if guess else "see `cobuy run --help`"
             raise CobuyError(f"{path} has an unknown setting {key!r}; {remedy}")
         words = _words(value)
+        if isinstance(Settings.__dataclass_fields__[name].metadata["type"], click.Path):
+            words = [str(path.parent / Path(word).expanduser()) for word in words]
         context.default_map[name] = words if _is_repeatable(name) else ",".join(words)
 
 

@@ -21,6 +21,7 @@ from cobuy.errors import CobuyError
 HOST = "127.0.0.1"
 PROGRAMS = ("redis-server", "valkey-server")
 POLL_SECONDS = 0.02
+OWNER_ONLY = 0o077
 CONFIG = {"bind": HOST, "appendonly": "yes", "save": "", "logfile": "redis.log"}
 
 
@@ -29,6 +30,7 @@ class PrivateRedis:
         self._dir = data_dir.expanduser().resolve()
         self._dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._port_file = self._dir / "redis.port"
+        self._log = self._dir / CONFIG["logfile"]
         self._child: subprocess.Popen[bytes] | None = None
 
     @property
@@ -54,6 +56,23 @@ class PrivateRedis:
         with self._alone():
             if not self._is_running():
                 self._start()
+
+    def rewrite_journal(self) -> None:
+        """Drop deleted data from the disk, which Redis does only once its file is large."""
+        with self._client() as client:
+
+            def await_rewrite() -> bool:
+                while True:
+                    state = client.info("persistence")
+                    if not (state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]):
+                        return bool(state["aof_last_bgrewrite_status"] == "ok")
+                    time.sleep(POLL_SECONDS)
+
+            await_rewrite()  # one that is under way may have begun too early
+            with suppress(redis.ResponseError):  # another has just begun, or the status will tell
+                client.bgrewriteaof()
+            if not await_rewrite():
+                raise CobuyError(f"Redis's file still holds the old data; see {self._log}")
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -95,10 +114,11 @@ class PrivateRedis:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C must reach cobuy first
+            umask=OWNER_ONLY,  # the directory may be one that others can read
         )
         while not self._is_running():
             if self._child.poll() is not None:
-                raise CobuyError(f"{program} did not start; see {self._dir / CONFIG['logfile']}")
+                raise CobuyError(f"{program} did not start; see {self._log}")
             time.sleep(POLL_SECONDS)
 
 

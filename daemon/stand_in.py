@@ -13,12 +13,14 @@ from daemon.settings import Settings
 from daemon.terminal import progress
 from store.counters import is_far_behind
 from store.jobs import pending
+from store.log import Log
 from store.models import Learning, read_status
 from store.redis_store import Store
 from store.state import Head
 
 POLL_SECONDS = 0.05
 GIVE_UP_SECONDS = 15.0
+TRIM_WAIT_SECONDS = 120.0
 
 
 def await_lists(store: Store, settings: Settings) -> None:
@@ -60,6 +62,15 @@ class StandIn(ExitStack):
             while read_status(self._store, Learning).is_behind(head):
                 self._pause()
         self.await_lists()
+
+    def await_trim(self) -> bool:
+        """Wait until the log drops what is stored now. A slow reader of the ledger can delay it."""
+        goal, deadline = Head.read(self._store).cursor, time.monotonic() + TRIM_WAIT_SECONDS
+        while self._store.redis.xrange(Log(self._store).key, max=goal, count=1):
+            if time.monotonic() > deadline:
+                return False
+            self._pause()
+        return True
 
     def _pause(self) -> None:
         self._attend()

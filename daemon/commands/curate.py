@@ -6,12 +6,14 @@ import click
 import msgspec
 
 from cobuy.events import Item
+from cobuy.serving.request import checked_ids
 from consumers.decoding import Decoder
+from consumers.limits import MAX_PINNED
 from consumers.values import now
 from daemon.options import json_option, with_settings
 from daemon.settings import STORE, Settings
 from daemon.shop import open_shop
-from daemon.terminal import print_json, print_table
+from daemon.terminal import note, print_json, print_table
 from store.catalogue import read_items
 from store.ledger import Ledger
 
@@ -37,7 +39,12 @@ def item(
     changes = {name: value for name, value in flags.items() if value is not None}
     if pins or unpin:
         changes["pinned"] = pins
+    named = checked_ids("item", [item_id, *pins], MAX_PINNED + 1)
     with open_shop(settings) as store:
+        listed = read_items(store, named)
+        for each in named:
+            if each not in listed and not store.redis.exists(store.keys.item_card + each):
+                note(f"The shop has not seen the item {each!r}; check the id and --prefix.")
         if changes:
             from daemon.stand_in import await_lists
 

@@ -11,9 +11,10 @@ from cobuy.events import Forget, customer_key
 from cobuy.serving.request import checked_id
 from consumers.values import now
 from daemon.options import INPUT_FILE, json_option, with_settings
+from daemon.private_redis import PrivateRedis
 from daemon.settings import STORE, Settings
 from daemon.shop import open_real_shop, open_shop
-from daemon.terminal import print_json, print_table, progress
+from daemon.terminal import note, print_json, print_table, progress
 from store import backup as backups
 from store.jobs import COUNTING
 from store.ledger import Ledger
@@ -28,12 +29,20 @@ from store.state import START, Head
 @with_settings(*STORE)
 def forget(settings: Settings, customers: tuple[str, ...]) -> None:
     """Erase customers. Their orders go on counting, with no link to them."""
-    from daemon.stand_in import await_lists
+    from daemon.stand_in import StandIn
 
     events = [Forget(customer_key(checked_id("customer", each)), now()) for each in customers]
-    with _open_used_shop(settings) as store:
+    with _open_used_shop(settings) as store, StandIn(store, settings) as stand_in:
+        cards = store.get_many([store.keys.customer_card + each.customer_id for each in events])
+        for customer, card in zip(customers, cards, strict=True):
+            if not card:
+                note(f"The shop has no profile of {customer!r}; check that it goes by this id.")
         Ledger(store).record(events)
-        await_lists(store, settings)
+        stand_in.await_lists()
+        if not stand_in.await_trim():
+            raise CobuyError("the log of recent changes still names the customer; run this again")
+        if not settings.redis:
+            PrivateRedis(settings.data_dir).rewrite_journal()
     click.echo(f"Erased {len(events)} customer{'s' if len(events) > 1 else ''}.")
 
 
@@ -45,7 +54,7 @@ def verify(settings: Settings, as_json: bool) -> None:
     from store.verification import verify
 
     findings = []
-    with open_shop(settings) as store, progress("Recounting") as advance:
+    with _open_used_shop(settings) as store, progress("Recounting") as advance:
         for finding in verify(store):
             findings.append(finding)
             advance(len(findings), len(COUNTING))
@@ -66,7 +75,7 @@ def rebuild(settings: Settings) -> None:
     """Redo counters, rules and lists from the ledger. The old lists serve until replaced."""
     from daemon.stand_in import await_lists
 
-    with open_shop(settings) as store:
+    with _open_used_shop(settings) as store:
         Ledger(store).notify(Notice.REBUILD)
         await_lists(store, settings)
     click.echo("Rebuilt.")

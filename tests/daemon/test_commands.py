@@ -9,6 +9,7 @@ import sys
 import pytest
 import redis
 
+from daemon.private_redis import PrivateRedis
 from store.backup import back_up
 from store.redis_store import Store
 from tests.daemons import Daemon, cobuy, cobuy_json
@@ -61,7 +62,7 @@ def test_a_backup_moves_a_shop_whole_to_a_cluster(shop, cluster_url, prefix, tmp
     assert "not empty" in cobuy("restore", backup, check=False, **target).stderr
 
 
-@pytest.mark.parametrize("command", ["backup old.backup", "forget c0"])
+@pytest.mark.parametrize("command", ["backup old.backup", "forget c0", "verify", "rebuild"])
 def test_nothing_seems_to_succeed_in_a_mistyped_shop(shop, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "old.backup").write_text("precious")
@@ -121,6 +122,30 @@ def test_commands_find_the_private_redis_of_a_daemon_which_keeps_its_data(files,
     assert cobuy_json("status", **place)["orders"] == 9
 
 
+def test_an_erased_customer_is_gone_from_the_private_redis_and_its_files(tmp_path):
+    folder, orders, customer = tmp_path / "shop", tmp_path / "orders.csv", "Zq8xW3kV"
+    folder.mkdir(mode=0o755)
+    orders.write_text(ORDERS.replace("c0", customer))
+
+    def on_disk():
+        return b"".join(file.read_bytes() for file in folder.glob("appendonlydir/*"))
+
+    with PrivateRedis(folder) as private, redis.Redis.from_url(private.url) as client:
+        client.config_set("rdbcompression", "no")
+        cobuy("import", orders, data_dir=folder)
+        assert customer.encode() in on_disk()
+        warnings = cobuy("forget", customer, "mistyped", data_dir=folder).stderr
+    assert "no profile of 'mistyped'" in warnings and customer not in warnings
+    assert customer.encode() not in on_disk()
+    assert not (folder / "appendonlydir").stat().st_mode & 0o077
+    assert cobuy_json("status", data_dir=folder)["orders"] == 9
+
+
+def test_a_mistyped_item_is_pointed_out(shop):
+    assert "has not seen the item '44'" in cobuy("item", 44, **shop).stderr
+    assert not cobuy("item", 4, **shop).stderr
+
+
 def test_the_demo_is_labelled_changes_and_leaves_real_orders_alone(shop, files):
     with Daemon(command="demo", rate=100, **shop) as demo:
         first = demo.wait_until(lambda health: health["rules"], "there were rules")
@@ -144,6 +169,20 @@ def test_a_flag_beats_a_variable_which_beats_the_file(shop, tmp_path):
     )
     config.write_text('prefx = "commands"')
     assert "did you mean prefix" in cobuy("status", config=config, check=False).stderr
+
+
+def test_the_file_names_one_shop_from_any_directory(tmp_path, monkeypatch):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop/cobuy.toml").write_text('data_dir = "data"')
+    monkeypatch.chdir(tmp_path)
+    cobuy("status", config="shop/cobuy.toml")
+    assert (tmp_path / "shop/data").is_dir() and not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("setting", [{"event_format": "shopify"}, {"mapping": "order_id=ref"}])
+def test_nothing_is_sent_that_a_daemon_with_the_same_settings_would_misread(files, setting):
+    result = cobuy("send", files[0], kafka=f"{HOST}:{free_port()}", check=False, **setting)
+    assert result.returncode and "would misread" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -171,6 +210,7 @@ def test_the_file_is_checked_as_flags_are(shop, tmp_path, line, complaint):
         (["recommend", "popular", "--only-new"], "does not take --only-new"),
         (["recommend", "together"], "one item"),
         (["recommend", "popular", "-n", 0], "n must be"),
+        (["item", "\udcff", "--block"], "valid Unicode"),
         (["import", "missing.csv"], "does not exist"),
     ],
 )
