@@ -8,9 +8,7 @@ from cobuy.errors import InvalidArgument
 from consumers.limits import Reason, Rejected
 from consumers.schema import MESSAGES, Document
 
-FIELDS = sorted(
-    {"type", "quantity"}.union(*(message.__struct_fields__ for message in MESSAGES.values()))
-)
+FIELDS = sorted({field for message in MESSAGES.values() for field in message.__struct_fields__})
 CONDITIONS = {f"{name}_if": name for name in MESSAGES}
 RECORD = "$"
 
@@ -74,7 +72,7 @@ class FieldMapping:
         found = {field: path.find(payload, record) for field, path in self._paths.items()}
         found["type"] = name
         if name in (None, "purchase", "refund"):
-            found["items"] = self._lines(found, record)
+            found |= {"items": self._lines(found, record), "item_id": None, "quantity": None}
         if isinstance(found["timestamp"], int) and found["timestamp"] >= _FIRST_EPOCH_MICROSECONDS:
             found["timestamp"] //= 1000  # as Debezium writes a database's timestamps
         return [{field: value for field, value in found.items() if value is not None}]

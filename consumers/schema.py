@@ -76,13 +76,18 @@ class RefundMessage(Message):
     order_id: Id
     items: Lines | None = None
     refund_id: OptionalId = None
+    item_id: Id | None = None  # one line, spelled as in other events; ignoring it would refund all
+    quantity: Quantity | None = None
 
     def events(self, received: int, scale: RatingScale) -> list[Event]:
         order_id, time = _text(self.order_id, "order_id"), event_time(self.timestamp, received)
         refund_id = _text(self.refund_id, "refund_id")
         if self.refund_id is None and self.timestamp:
             refund_id = str(parse_time(self.timestamp))
-        items = None if self.items is None else _returned(self.items)
+        lines = self.items
+        if lines is None and self.item_id is not None:
+            lines = [Line(self.item_id, self.quantity)]
+        items = None if lines is None else _returned(lines)
         return [] if items == {} else [Refund(order_id, time, items, refund_id)]
 
 

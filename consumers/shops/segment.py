@@ -62,6 +62,6 @@ def _track(call: Call, name: str) -> Document:
         "order_id": properties.order_id,
         "refund_id": call.message_id,
         "items": [{"id": line.item, "quantity": line.quantity} for line in products] or None,
-        "item_id": properties.item,
+        "item_id": None if TYPES[name] == "refund" else properties.item,
         "value": properties.rating,
     }

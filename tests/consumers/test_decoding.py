@@ -113,6 +113,8 @@ def test_refunds():
     assert decode(refund) == [Refund("1", RECEIVED)]
     assert decode(refund | {"items": lines}) == [Refund("1", RECEIVED, {"A": inf, "B": 3})]
     assert decode(refund | {"items": []}) == []
+    assert decode(refund | {"item_id": 7}) == [Refund("1", RECEIVED, {"7": inf})]
+    assert decode(refund | {"item_id": "B", "quantity": 2}) == [Refund("1", RECEIVED, {"B": 2})]
     assert decode(refund | {"timestamp": "2024-03-01T10:00Z"})[0].refund_id == str(MARCH)
     assert decode(refund | {"timestamp": MARCH, "refund_id": 9})[0].refund_id == "9"
 
