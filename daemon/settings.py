@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,17 @@ def setting(default: Any, meaning: str, kind: Any = str, *, secret: bool = False
     return field(default=default, repr=not secret, metadata={"help": meaning, "type": kind})
 
 
+class Number(click.FloatRange):
+    """click's own range lets "nan" through."""
+
+    def convert(self, value: Any, *where: Any) -> Any:
+        if isnan(number := super().convert(value, *where)):
+            self.fail("must be a number", *where)
+        return number
+
+
 POSITIVE = click.IntRange(min=1)
-SHARE = click.FloatRange(0, 1)
+SHARE = Number(0, 1)
 FILE = click.Path(exists=True, dir_okay=False)
 USUAL_MAX_ORDERS = 2_000_000
 DEFAULT_DATA_DIR = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "cobuy"
@@ -73,7 +83,7 @@ class Settings:
     min_support: float | None = setting(None, "The least share of orders for a rule.", SHARE)
     min_count: int | None = setting(None, "The least number of orders for a rule.", POSITIVE)
     min_confidence: float | None = setting(None, "The least confidence of a rule.", SHARE)
-    min_lift: float | None = setting(None, "The least lift of a rule.", click.FloatRange(min=0))
+    min_lift: float | None = setting(None, "The least lift of a rule.", Number(min=0))
     max_length: int | None = setting(None, "The most items in a rule.", POSITIVE)
     max_consequent: int | None = setting(None, "The most items in a consequent.", POSITIVE)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import click
 
 from daemon.options import with_settings
-from daemon.settings import LISTS, STORE, Settings
+from daemon.settings import LISTS, STORE, Number, Settings
 from daemon.shop import check_no_demo, open_shop
 from daemon.terminal import note
 from store.redis_store import Store
@@ -17,7 +17,7 @@ from store.summary import is_simulated, mark_simulated
 @click.command()
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Picks the simulated shop.")
 @click.option(
-    "--rate", type=click.FloatRange(0, 2000), default=10, show_default=True, help="Orders a second."
+    "--rate", type=Number(0, 2000), default=10, show_default=True, help="Orders a second."
 )
 @with_settings(*STORE, "listen", "read_token", "write_token", *LISTS)
 def demo(settings: Settings, seed: int, rate: float) -> None:

@@ -14,13 +14,13 @@ from consumers.decoding import encode
 from consumers.files import FileOptions, Report, read_events
 from daemon.commands.file_options import show_report, with_file_options
 from daemon.options import INPUT_FILE, flag_name, with_settings
-from daemon.settings import KAFKA, Settings
+from daemon.settings import KAFKA, Number, Settings
 from daemon.terminal import progress
 
 
 @click.command()
 @click.argument("file", type=INPUT_FILE)
-@click.option("--rate", type=click.FloatRange(0, min_open=True), help="Events a second, at most.")
+@click.option("--rate", type=Number(0, min_open=True), help="Events a second, at most.")
 @with_settings(*KAFKA)
 @with_file_options
 def send(settings: Settings, file: Path, rate: float | None, file_options: FileOptions) -> None:

@@ -67,7 +67,8 @@ def test_nothing_seems_to_succeed_in_a_mistyped_shop(shop, command, tmp_path, mo
     monkeypatch.chdir(tmp_path)
     (tmp_path / "old.backup").write_text("precious")
     result = cobuy(*command.split(), check=False, **shop | {"prefix": "comands"})
-    assert result.returncode and "is empty" in result.stderr
+    assert "is empty" in result.stderr
+    assert bool(result.returncode) == (command not in ("verify", "rebuild"))  # those do no harm
     assert (tmp_path / "old.backup").read_text() == "precious"
 
 
@@ -189,6 +190,7 @@ def test_nothing_is_sent_that_a_daemon_with_the_same_settings_would_misread(file
     ("line", "complaint"),
     [
         ("window_days = true", "--window-days"),
+        ("min_support = nan", "--min-support"),
         ("max_orders = 2.5", "--max-orders"),
         ('mapping = "order_id=ref"\nkafka_tls = false\ndata_dir = 3', "--listen"),
     ],
