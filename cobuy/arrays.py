@@ -25,9 +25,17 @@ def offsets_of(sizes: ArrayLike) -> Int64s:
 def select_runs(offsets: Int64s, chosen: NDArray[Any] | slice) -> tuple[Int64s, Int64s]:
     """The offsets of the chosen runs once packed together, and where their values are now."""
     starts = offsets[:-1][chosen]
-    sizes = offsets[1:][chosen] - starts
+    return select_spans(starts, offsets[1:][chosen] - starts)
+
+
+def select_spans(starts: Int64s, sizes: Int64s) -> tuple[Int64s, Int64s]:
+    """Like `select_runs`, for runs given by their starts and sizes.
+
+    >>> [each.tolist() for each in select_spans(np.array([7, 0]), np.array([2, 1]))]
+    [[0, 2, 3], [7, 8, 0]]
+    """
     packed = offsets_of(sizes)
-    return packed, np.repeat(starts - packed[:-1], sizes) + np.arange(packed[-1])
+    return packed, (starts - packed[:-1]).repeat(sizes) + np.arange(packed[-1])
 
 
 def grown(array: NDArray[Any], length: int) -> NDArray[Any]:

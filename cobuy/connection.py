@@ -45,6 +45,11 @@ async def connect_async(url: str, **options: Any) -> Any:
     return address.cluster_client(redis.asyncio, options)
 
 
+def many_getter(client: Any) -> Any:
+    """The client's MGET for keys in any slots, which a Cluster has under another name."""
+    return getattr(client, "mget_nonatomic", client.mget)
+
+
 class _Packer:
     """redis-py's own packer looks at each argument in Python first, and a write has thousands."""
 

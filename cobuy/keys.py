@@ -1,6 +1,7 @@
 """The names of the Redis keys that apps read, directly or through `Recommender`."""
 
 import re
+import zlib
 
 from cobuy.errors import InvalidArgument
 
@@ -44,6 +45,11 @@ class Keys:
         self.item_ids = f"{self.shelf}ids:"  # by page: ids in number order, each with `ID_END`
         self.catalogue = f"{self.shelf}catalogue"  # a hash from id to `Item` as MessagePack
         self.hidden = f"{self.shelf}hidden"  # a bit per item number, as SETBIT counts them
-        self.categories = f"{self.shelf}categories"  # a little-endian CRC-32 per item number
+        self.categories = f"{self.shelf}categories"  # 4 bytes per item number, little-endian
         self.hidden_version = f"{self.shelf}hidden-version"
         self.categories_version = f"{self.shelf}categories-version"
+
+
+def category_code(name: str) -> int:
+    """What stands for a category in `Keys.categories`."""
+    return zlib.crc32(name.encode())

@@ -1,6 +1,5 @@
 """How each book of the ledger is stored: a hash of records, and what is kept beside it."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import Any
 from msgspec import msgpack
 
 from cobuy.events import Item
+from cobuy.keys import category_code
 from cobuy.orders import ItemNumbers
 from cobuy.records import Mark, Order
 from store.atomic import Command, nonce, spread
@@ -74,7 +74,7 @@ def shelf_commands(
             commands.append(("SETBIT", keys.hidden, number, int(item.hidden)))
             versions.add(keys.hidden_version)
         if item.best_category != was.best_category:
-            crc = zlib.crc32(item.best_category.encode()).to_bytes(CRC_BYTES, "little")
+            crc = category_code(item.best_category).to_bytes(CRC_BYTES, "little")
             commands.append(("SETRANGE", keys.categories, number * CRC_BYTES, crc))
             versions.add(keys.categories_version)
     return commands + [("SET", version, nonce()) for version in versions]

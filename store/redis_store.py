@@ -7,7 +7,7 @@ from typing import Any
 import redis
 
 from cobuy.batches import batched
-from cobuy.connection import Address, RedisErrors, connect
+from cobuy.connection import Address, RedisErrors, connect, many_getter
 from cobuy.errors import CobuyError
 from cobuy.keys import Keys
 from store.errors import Conflict
@@ -39,7 +39,7 @@ class Store:
 
     def get_many(self, keys: Sequence[str]) -> list[bytes | None]:
         """Strings from any slots."""
-        get = self.redis.mget_nonatomic if self.is_cluster else self.redis.mget
+        get = many_getter(self.redis)
         return [value for page in batched(keys, READ_PAGE) for value in get(page)]
 
     def scan_hash(self, key: str, page_size: int = SCAN_PAGE) -> Iterator[dict[bytes, bytes]]:

@@ -4,10 +4,9 @@ from collections.abc import Hashable, Iterable
 from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
-from msgspec import Struct
 
 from cobuy.arrays import Float64s, Int32s
-from cobuy.catalogue.features import PRICE, Features, of_item, of_point, of_text
+from cobuy.catalogue.features import Features, of_item, of_point, of_text
 from cobuy.catalogue.search import WINDOW, Search
 from cobuy.errors import CobuyError, InvalidArgument
 from cobuy.events import Item
@@ -101,46 +100,6 @@ class KnnClassifier(Generic[Label]):
         allies = voters * sum(ballots == column[:, None] for column in ballots.T)
         winners = ballots[np.arange(len(ballots)), allies.argmax(axis=1)]
         return winners, allies.max(axis=1) / np.maximum(voters.sum(axis=1), 1)
-
-
-class Assignment(Struct):
-    item_id: str
-    category: str
-    share: float  # of the vote
-
-
-class Inference(Struct):
-    k: int
-    errors: dict[int, float]  # for each k tried, the share of held-out items that it got wrong
-    assignments: list[Assignment]
-
-
-def infer_categories(catalogue: dict[str, Item]) -> Inference:
-    """Give a category to each item that lacks one and resembles an item that has one.
-
-    A like price alone is no resemblance: nearly every item has that with some other.
-    """
-    items = sorted(catalogue.items())
-    examples: list[Item] = []
-    telling: set[str] = set()
-    for _, item in items:
-        if item.category and (features := of_item(item, with_category=False)):
-            examples.append(item)
-            telling.update(features)
-    telling.discard(PRICE)
-    queries = {
-        item_id: item
-        for item_id, item in items
-        if not item.category and not telling.isdisjoint(of_item(item))
-    }
-    classifier = KnnClassifier[str]()
-    if not examples:
-        return Inference(classifier.k, {}, [])
-    votes = classifier.fit(examples, [item.category for item in examples]).vote(queries.values())
-    assignments = [
-        Assignment(item_id, *vote) for item_id, vote in zip(queries, votes, strict=True) if vote
-    ]
-    return Inference(classifier.k, classifier.errors, assignments)
 
 
 def _listed(field: str, examples: Iterable[Example]) -> list[Example]:

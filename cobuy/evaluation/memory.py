@@ -12,7 +12,7 @@ from cobuy.counting.tally import Tally
 from cobuy.evaluation.cases import Case
 from cobuy.evaluation.measures import CUTOFF, Answer
 from cobuy.events import Item
-from cobuy.keys import ID_END, IDS_PER_PAGE, Keys
+from cobuy.keys import ID_END, IDS_PER_PAGE, Keys, category_code
 from cobuy.ranking.model import Blend, Learned
 from cobuy.ranking.neighbours import ItemLists, item_lists
 from cobuy.ranking.publisher import Publisher
@@ -21,7 +21,6 @@ from cobuy.serving.plans import Fields, Need, Plan, Values, run
 from cobuy.serving.proposals import FALLBACK
 from cobuy.serving.recommender import Questions, Results
 from cobuy.serving.request import Method
-from cobuy.serving.shelf import category_code
 
 BATCH = 200
 EPOCH = "memory"

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from cobuy.arrays import Int32s, Int64s, offsets_of, select_runs
+from cobuy.arrays import Int32s, Int64s, offsets_of, select_spans
 from cobuy.baskets import Baskets
 from cobuy.errors import InvalidArgument
 from cobuy.jit import inlined, kernel
@@ -99,7 +99,7 @@ def _through_pickle(baskets: list[Collection[Hashable]]) -> tuple[Baskets, list[
         return None
     offsets = bounds[1:] if baskets and ANNOUNCED_FIRST[type(baskets[0])] else bounds[:-1]
     # Each distinct item's bytes, without the gaps between them, make the pickle of one list.
-    _, positions = select_runs(spans.ravel(), slice(None, None, 2))
+    _, positions = select_spans(spans[:, 0], spans[:, 1] - spans[:, 0])
     distinct = pickle.loads(pickle.MARK + stream[positions].tobytes() + pickle.LIST + pickle.STOP)
     return Baskets(offsets, items[: offsets[-1]]), distinct
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cobuy.arrays import Bools, Float32s, Int32s
+from cobuy.arrays import Float32s, Int32s
 from cobuy.ranking.lists import Lists
 from cobuy.ranking.neighbours import ItemLists, list_depths, vote_depths
 from cobuy.ranking.shop import TINY, Read, Shop
@@ -23,8 +23,8 @@ def with_stand_ins(shop: Shop, own: ItemLists, read_cards: Read) -> ItemLists:
     if not (len(rated_alike.items) or len(lookalikes.items)):
         return own
     need = _need(shop, own.items)
-    rated_alike = _only(rated_alike, need > 0)
-    lenders = _only(lookalikes, (need > 0) & (rated_alike.sizes == 0))  # ratings say more
+    rated_alike = rated_alike.only(need > 0)
+    lenders = lookalikes.only((need > 0) & (rated_alike.sizes == 0))  # ratings say more
     borrowed = _borrowed(shop, own, lenders, read_cards).followed_by(rated_alike)
 
     def blended(mine: Lists, theirs: Lists) -> Lists:
@@ -33,20 +33,15 @@ def with_stand_ins(shop: Shop, own: ItemLists, read_cards: Read) -> ItemLists:
         return mine.scaled(1 - share).followed_by(theirs.scaled(share)).merged()
 
     similar = blended(own.similar, lenders.followed_by(rated_alike))
-    newcomers = _newcomers(shop, own, _only(lookalikes, need == 0))
+    newcomers = _newcomers(shop, own, lookalikes.only(need == 0))
     votes = blended(own.votes, borrowed)
     depths = list_depths(shop, own.items)
     return ItemLists(
         own.items,
         blended(own.together, borrowed).best(depths),
         similar.followed_by(newcomers).best(depths),
-        votes.best(vote_depths(shop, own.items), by=np.abs(votes.scores)),
+        votes.strongest(vote_depths(shop, own.items)),
     )
-
-
-def _only(lists: Lists, kept: Bools) -> Lists:
-    """The same lists, with those that are not `kept` emptied."""
-    return lists.where(lists.spread(kept))
 
 
 def _need(shop: Shop, items: Int32s) -> Float32s:

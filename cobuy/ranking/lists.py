@@ -9,7 +9,16 @@ import numpy as np
 from msgspec import json
 from numpy.typing import ArrayLike, NDArray
 
-from cobuy.arrays import Bools, Float32s, Float64s, Int32s, Int64s, offsets_of, select_runs
+from cobuy.arrays import (
+    Bools,
+    Float32s,
+    Float64s,
+    Int32s,
+    Int64s,
+    offsets_of,
+    select_runs,
+    select_spans,
+)
 from cobuy.ranking.kernels import best_of_runs, group_runs, look_up_runs
 from cobuy.serving.cards import Run, encode
 
@@ -111,6 +120,10 @@ class Lists:
         positions = np.flatnonzero(kept)
         return self.pick(np.searchsorted(positions, self.offsets), positions)
 
+    def only(self, kept: Bools) -> "Lists":
+        """The same lists, with those that are not `kept` emptied."""
+        return self.where(self.spread(kept))
+
     def pooled(self, offsets: Int64s) -> "Lists":
         """Lists `offsets[r]:offsets[r + 1]` run together as list `r`."""
         return replace(self, offsets=self.offsets[offsets])
@@ -142,6 +155,10 @@ class Lists:
     def best(self, depth: ArrayLike, by: NDArray[Any] | None = None) -> "Lists":
         """The top of each list by score, or `by` another column; only positive values count."""
         return self.pick(*self.ranking(depth, by))
+
+    def strongest(self, depth: ArrayLike) -> "Lists":
+        """Like `best`, by the size of scores that may be negative."""
+        return self.best(depth, by=np.abs(self.scores))
 
     def head(self, depth: int) -> "Lists":
         return self._spans(self.offsets[:-1], np.minimum(self.sizes, depth))
@@ -178,8 +195,7 @@ class Lists:
         ]
 
     def _spans(self, starts: Int64s, sizes: Int64s) -> "Lists":
-        offsets = offsets_of(sizes)
-        return self.pick(offsets, (starts - offsets[:-1]).repeat(sizes) + np.arange(offsets[-1]))
+        return self.pick(*select_spans(starts, sizes))
 
     @property
     def _n_items(self) -> int:

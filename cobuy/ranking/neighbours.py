@@ -49,7 +49,7 @@ def item_lists(shop: Shop, rows: PairRows) -> ItemLists:
         rows.items,
         beliefs.scored(together).best(depths),
         nearest(shop, rows, depths),
-        beliefs.scored(votes).best(vote_depths(shop, rows.items), by=np.abs(votes)),
+        beliefs.scored(votes).strongest(vote_depths(shop, rows.items)),
     )
 
 

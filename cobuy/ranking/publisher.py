@@ -30,7 +30,7 @@ class Publisher:
         keys, shop = self._keys, self._shop
         lists = with_stand_ins(shop, own, self._card_reader(read))
         together, similar = self._pinned(own.items, lists.together), lists.similar
-        votes = lists.votes.where(lists.votes.spread(~shop.noise[own.items]))
+        votes = lists.votes.only(~shop.noise[own.items])
         numbers, counts = own.items.tolist(), shop.sales.counts[own.items]
         cards = map(
             ItemCard, numbers, counts.tolist(), together.runs(), similar.runs(), votes.runs()
@@ -48,7 +48,7 @@ class Publisher:
         habits = habits_of(self._shop, profiles)
         lists, cards = customer_lists(self._shop, habits, self._card_reader(read))
         known = habits.met.sizes > 0
-        documents = self._documents(lists.where(lists.spread(known)))
+        documents = self._documents(lists.only(known))
         return _named(self._keys.customer, customer_ids, documents) | _named(
             self._keys.customer_card, customer_ids, _packed(cards, known.tolist())
         )

@@ -6,7 +6,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec import json, msgpack
 
-from cobuy.arrays import Float32s, Int32s, Int64s, offsets_of, select_runs
+from cobuy.arrays import Float32s, Int32s, Int64s, offsets_of, select_runs, select_spans
 from cobuy.mining.rule import STRENGTH, Rule
 from cobuy.serving.cards import FLOAT32, INT32, PANEL_HEAD, PanelHead, PanelPage
 from cobuy.serving.context import Context, tastes_of
@@ -72,8 +72,7 @@ class Panel:
         """How close each member is to a taste. An item may be given more than once."""
         starts = np.searchsorted(self.items, items, "left", self.by_item)
         sizes = np.searchsorted(self.items, items, "right", self.by_item) - starts
-        packed = offsets_of(sizes)
-        entries = self.by_item[np.repeat(starts - packed[:-1], sizes) + np.arange(packed[-1])]
+        entries = self.by_item[select_spans(starts, sizes)[1]]
         products = self.tastes[entries] * np.repeat(weights / np.linalg.norm(weights), sizes)
         return np.bincount(self.owners[entries], products, len(self.offsets) - 1).astype(np.float32)
 

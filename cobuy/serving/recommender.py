@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Iterable
 from functools import partial
 from typing import Any, Generic, Self, TypeVar, Unpack
 
-from cobuy.connection import connect, connect_async
+from cobuy.connection import connect, connect_async, many_getter
 from cobuy.errors import InvalidArgument
 from cobuy.keys import Keys
 from cobuy.serving.context import Task
@@ -173,7 +173,7 @@ def _fetcher(client: Any) -> Callable[[Need], Any]:
         raise InvalidArgument(
             "url_or_client", "must be a Redis URL or client, without decode_responses"
         )
-    get_many = getattr(client, "mget_nonatomic", client.mget)  # only a cluster has the first
+    get_many = many_getter(client)
     return lambda need: client.hmget(*need) if isinstance(need, Fields) else get_many(need)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cobuy.keys import category_code
 from cobuy.serving.cards import Mark, integers
 from cobuy.serving.context import Context
 from cobuy.serving.proposals import FALLBACK, Entries, Entry, Proposal, listed
-from cobuy.serving.shelf import category_code
 
 SPARES = 4  # ranked at once beyond those wanted, in case some are out of stock
 

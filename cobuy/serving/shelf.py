@@ -3,7 +3,6 @@
 Threads share it without a lock: each change is one assignment of a finished value.
 """
 
-import zlib
 from collections.abc import Callable, Collection
 
 import numpy as np
@@ -60,10 +59,6 @@ class Shelf:
         for page, packed in zip(stale, values, strict=True):
             pages[page] = [name.decode() for name in (packed or b"").split(ID_END)[:-1]]
         return [pages[page][line] if line < len(pages[page]) else "" for page, line in places]
-
-
-def category_code(name: str) -> int:
-    return zlib.crc32(name.encode())
 
 
 def _bits(packed: bytes) -> memoryview:

@@ -5,7 +5,7 @@ import time
 import msgspec
 from msgspec.structs import replace
 
-from cobuy.catalogue.classifier import infer_categories
+from cobuy.catalogue.inference import infer_categories
 from cobuy.events import ItemUpdate
 from cobuy.ranking.learning import Blend, Tuning, learn, panel, tune
 from daemon.background.job import IDLE_SECONDS, QUIET_SECONDS, Job

@@ -25,7 +25,7 @@ def classify(
 
     It reads the shop's catalogue, whose categories the daemon fills in by itself, or a file.
     """
-    from cobuy.catalogue.classifier import infer_categories
+    from cobuy.catalogue.inference import infer_categories
 
     if file:
         catalogue = read_catalogue(file, file_options)

@@ -32,6 +32,9 @@ from store.state import Cursor, changes_until
 PART = 1_500_000
 USUAL = Budget(urgent=8 * PART, queued=8 * PART, swept=PART)
 STREAMING = Budget(urgent=2 * PART, queued=40_000, swept=20_000)  # the next order must not wait
+ITEM_COST, CUSTOMER_COST, SEGMENT_COST = 1_000, 10_000, 20_000
+COST_PER_SALE, COST_PER_ITEM = 40, 20  # of an item's row, and of a segment's
+ROW_FILLING_SALES = 5_000  # beyond these, an item meets few new others
 URGENT_SHARE = 0.1  # of its orders: an item that gained or lost so many goes first
 LONGEST_REST_SECONDS = 2.0
 MANY_ITEMS = 2_000  # catalogue changes beyond this are left to a sweep
@@ -118,7 +121,8 @@ class ItemRefresher(Refresher):
         yield from items[self._owned(items)].tolist()
 
     def cost(self, row: int) -> int:
-        return 1_000 + 40 * min(self._mirror.shop.sales.counts.item(row), 5_000)
+        sales = self._mirror.shop.sales.counts.item(row)
+        return ITEM_COST + COST_PER_SALE * min(sales, ROW_FILLING_SALES)
 
     def _owned(self, items: NDArray[np.integer]) -> Bools:
         return np.isin(items % SHARDS[self.view], list(self._counters.shards(self.view)))
@@ -169,7 +173,7 @@ class CustomerRefresher(LabelledRefresher):
     tolerance = 0.1
 
     def cost(self, row: int) -> int:
-        return 10_000
+        return CUSTOMER_COST
 
     def _inputs_at(self) -> Cursor | None:
         """Customers' lists are made from item cards, which any daemon may be publishing."""
@@ -190,7 +194,7 @@ class SegmentRefresher(LabelledRefresher):
     rest = 10
 
     def cost(self, row: int) -> int:
-        return 20_000 + 20 * len(self._mirror.numbers)
+        return SEGMENT_COST + COST_PER_ITEM * len(self._mirror.numbers)
 
     def _lists(
         self, names: list[str], stored: list[bytes], publisher: Publisher

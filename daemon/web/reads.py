@@ -6,7 +6,7 @@ from typing import Any
 
 import redis.asyncio
 
-from cobuy.connection import Address
+from cobuy.connection import Address, many_getter
 from cobuy.serving.plans import Values
 from store.redis_store import Store
 
@@ -25,7 +25,7 @@ class SharedReads:
         address = Address.parse(store.url)
         client = (address.cluster_client if store.is_cluster else address.client)(redis.asyncio, {})
         self._client = client
-        self._get_many = client.mget_nonatomic if store.is_cluster else client.mget
+        self._get_many = many_getter(client)
         self._waiting: deque[tuple[list[str], asyncio.Future[Values]]] = deque()
         self._reader: asyncio.Task[None] | None = None
         self._turns = asyncio.Semaphore(LONE_READS)

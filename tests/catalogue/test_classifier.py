@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from cobuy import CobuyError, KnnClassifier
-from cobuy.catalogue.classifier import infer_categories
+from cobuy.catalogue.inference import infer_categories
 from cobuy.errors import InvalidArgument
 from cobuy.events import Item
 

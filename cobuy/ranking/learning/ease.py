@@ -60,5 +60,5 @@ def _largest(lower: Float32s, numbers: Int32s) -> Lists:
         np.fill_diagonal(weights[:, start:], 0)
         sizes = np.full(len(weights), len(numbers))
         block = Lists.of(sizes, np.tile(numbers, len(weights)), weights.ravel(), 0)
-        parts.append(block.best(WEIGHTS_KEPT, by=np.abs(block.scores)))
+        parts.append(block.strongest(WEIGHTS_KEPT))
     return Lists.chain(*parts)

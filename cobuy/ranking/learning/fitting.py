@@ -39,7 +39,7 @@ def fitted_blend(memory: MemoryShop, cases: list[Case]) -> Blend:
     votes = _blended(memory.shop, pairs, bases)
     memory.adopt_blend(_fit_neighbours(memory.shop, carts, votes))
     if known:
-        votes = votes.best(memory.shop.learned.blend.neighbours, by=np.abs(votes.scores))
+        votes = votes.strongest(memory.shop.learned.blend.neighbours)
         memory.adopt_blend(_fit_habits(memory, known, votes))
     return _fit_next(memory, returning) if returning else memory.shop.learned.blend
 
@@ -83,7 +83,7 @@ def _fit_neighbours(shop: Shop, cases: list[Case], votes: Lists) -> Blend:
     """The smallest k that finds nearly as much as the best one."""
     hits = {}
     for k in NEIGHBOURS:
-        totals = _votes(cases, votes.best(k, by=np.abs(votes.scores)))
+        totals = _votes(cases, votes.strongest(k))
         hits[k] = _wanted(cases, _outside_carts(cases, totals).best(DEFAULT_RESULTS)).scores.sum()
     enough = (1 - TOLERANCE) * max(hits.values())
     return structs.replace(shop.learned.blend, neighbours=min(k for k in hits if hits[k] >= enough))
