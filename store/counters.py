@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from cobuy.counting.rows import Packed
 from store.atomic import write
 from store.errors import Conflict
-from store.jobs import COUNTING, Shard
+from store.jobs import COUNTING, SHARDS, Shard
 from store.log import Changes
 from store.redis_store import Store
 from store.snapshot import Snapshot
@@ -47,6 +47,9 @@ class Counters:
 
     def shards(self, view: str) -> Collection[int]:
         return self._views[view].keys()
+
+    def holds(self, view: str, key: int) -> bool:
+        return key % SHARDS[view] in self._views[view]
 
     def add(self, changes: Changes) -> dict[str, Packed]:
         """Add a batch to the shards that stand at its start. Returns what it did to each view."""

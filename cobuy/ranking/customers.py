@@ -30,6 +30,15 @@ class Candidates:
     popular: Lists
 
 
+def voting_part(card: ItemCard) -> ItemCard:
+    """All that `candidates_of` needs of a card."""
+
+    def head(run: Run) -> Run:
+        return Run(run.items[:VOTES_EACH].tobytes(), run.scores[:VOTES_EACH].tobytes())
+
+    return ItemCard(card.number, card.orders, Run(), head(card.similar), head(card.votes))
+
+
 def candidates_of(shop: Shop, habits: Habits, read_cards: Read) -> Candidates:
     met = habits.met
     likes, dislikes = met.best(LIKES), met.best(DISLIKES, by=-met.scores)

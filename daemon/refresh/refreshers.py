@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -21,6 +22,7 @@ from daemon import metrics
 from daemon.refresh.backlog import Backlog, Budget, Stamp
 from daemon.refresh.mirror import Mirror, News
 from daemon.refresh.threads import work_through
+from daemon.refresh.voters import VoterCards
 from store.counters import Counters
 from store.jobs import COUNTING, SHARDS, TOLERANCE, read_progress
 from store.log import Changes
@@ -45,11 +47,14 @@ class Refresher(ABC):
     tolerance = TOLERANCE  # see `Backlog`
     rest = 0  # after a batch, wait this many times as long as it took
 
-    def __init__(self, store: Store, counters: Counters, mirror: Mirror, since: Cursor) -> None:
+    def __init__(
+        self, store: Store, counters: Counters, mirror: Mirror, voters: VoterCards, since: Cursor
+    ) -> None:
         self.backlog = Backlog(self.tolerance, since)
         self._store = store
         self._counters = counters
         self._mirror = mirror
+        self._voters = voters
         self._not_before = 0.0
 
     def note(self, rows: Packed, changes: Changes, stamp: Stamp) -> None:
@@ -75,9 +80,6 @@ class Refresher(ABC):
             if since:
                 metrics.FRESHNESS.observe(now - since)
         return bool(rows)
-
-    def owns(self, row: int) -> bool:
-        return row % SHARDS[self.view] in self._counters.shards(self.view)
 
     def _inputs_at(self) -> Cursor | None:
         """See `Backlog.start_sweep`."""
@@ -113,7 +115,7 @@ class ItemRefresher(Refresher):
         if len(news.items) > MANY_ITEMS:
             self.backlog.owe_sweep(stamp, at_once=True)
         else:
-            self.backlog.add(filter(self.owns, news.items), stamp)
+            self.backlog.add(filter(partial(self._counters.holds, self.view), news.items), stamp)
 
     def all_rows(self) -> Iterator[int]:
         """Best sellers first, as the others may borrow from their cards."""
@@ -138,7 +140,9 @@ class ItemRefresher(Refresher):
             return item_lists(shop, pairs)
 
         def write(lists: ItemLists) -> None:
-            publish(self._store, deadline, publisher.items(lists, self._store.get_many))
+            publications = publisher.items(lists, self._store.get_many)
+            self._voters.forget(publications)
+            publish(self._store, deadline, publications)
 
         is_sold = shop.sales.counts[items] > 0  # unsold items borrow from the others' cards
         groups = items[is_sold].tolist(), items[~is_sold].tolist()
@@ -186,7 +190,7 @@ class CustomerRefresher(LabelledRefresher):
     ) -> tuple[Publications, list[bool]]:
         lines = profiles(stored, self._mirror.totals.clock)
         is_empty = np.diff(lines.offsets) == 0
-        return publisher.customers(names, lines, self._store.get_many), is_empty.tolist()
+        return publisher.customers(names, lines, self._voters.read), is_empty.tolist()
 
 
 class SegmentRefresher(LabelledRefresher):

@@ -3,6 +3,7 @@
 from daemon.refresh.backlog import Stamp
 from daemon.refresh.mirror import Mirror
 from daemon.refresh.refreshers import REFRESHERS
+from daemon.refresh.voters import VoterCards
 from store.counters import Counters
 from store.errors import Conflict
 from store.jobs import COUNTING, read_progress, report_progress, short_of
@@ -23,8 +24,9 @@ class Shift:
         self.jobs = jobs
         self.counters = Counters(store, (COUNTING[job] for job in sorted(jobs)))
         since = min(short_of(mirror.cursor), *read_progress(store, COUNTING), key=changes_until)
+        voters = VoterCards(store, self.counters)
         self._refreshers = [
-            kind(store, self.counters, mirror, since)
+            kind(store, self.counters, mirror, voters, since)
             for kind in REFRESHERS
             if self.counters.shards(kind.view)
         ]
