@@ -17,12 +17,15 @@ from benchmarks.harness import Figure, best_of, data_file, main
 from benchmarks.shops import REAL, Backfill
 from cobuy.baskets import History
 from cobuy.batches import batched
-from cobuy.counting.tally import Tally
+from cobuy.counting.pairs import pair_changes, pair_rows
+from cobuy.counting.rows import Packed
+from cobuy.counting.totals import Totals
 from cobuy.ranking.neighbours import nearest
 from cobuy.ranking.shop import Shop
 from consumers.files import read_history
 from store.jobs import COUNTING, pending
 from store.snapshot import Snapshot
+from store.views import folded
 
 NEIGHBOURS = 20
 NEW_ORDERS = 100
@@ -64,16 +67,25 @@ def fastest(history: History, threads: int) -> tuple[float, str]:
 
 
 def full_build(name: str, history: History) -> Iterator[Figure]:
-    def build(tally: Tally) -> None:
-        nothing = np.zeros(len(history.item_ids), bool)
-        shop = Shop(tally.sales(), history.item_ids, nothing, nothing)
+    n_items, nothing = len(history.item_ids), np.zeros(len(history.item_ids), bool)
+
+    def count() -> tuple[Totals, Packed]:
+        totals = Totals()
+        totals.add(history.orders, history.feedback)
+        return totals, pair_changes(history.orders)
+
+    def build(totals: Totals, pairs: Packed) -> None:
+        shop = Shop(totals.sales(n_items), history.item_ids, nothing, nothing)
         for items in np.array_split(shop.everything, 200):
-            nearest(shop, tally.pair_rows(items), np.full(len(items), NEIGHBOURS))
+            stored = [pairs.get(item, b"") for item in items.tolist()]
+            rows = pair_rows(items, stored, totals.clock, n_items)
+            nearest(shop, rows, np.full(len(items), NEIGHBOURS))
 
     theirs, peer = fastest(history, threads=1)
+    totals, pairs = count()
     ways = {
-        "from its counters": partial(build, Tally(history)),
-        "with all counting from nothing": lambda: build(Tally(history)),
+        "from its folded counters": partial(build, totals, folded(pairs)),
+        "with counting from nothing": lambda: build(*count()),
     }
     for way, work in ways.items():
         ours = best_of(2, work)

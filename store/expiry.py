@@ -34,10 +34,12 @@ def expire(ledger: Ledger, limit: int, window_days: int | None) -> int:
         draft.records(book).clear()
         return len(keys)
 
-    for book in HISTORY:
+    always_kept = 1 if window_days else limit
+    books = [book for book in HISTORY if count_records(store, book) > always_kept]
+    for book in books:
         while (horizon := _horizon_needed(store, book, limit, window_days)) is not None:
             _index_until(ledger, book, horizon)
-    due = [book for book in HISTORY if _expired(store, book, limit, window_days)]
+    due = [book for book in books if _expired(store, book, limit, window_days)]
     return max((ledger.edit(partial(remove, book)) for book in due), default=0)
 
 
@@ -66,9 +68,9 @@ def _horizon(store: Store, book: Book) -> int:
 
 def _horizon_needed(store: Store, book: Book, limit: int, window_days: int | None) -> int | None:
     """Where to move the horizon, if the index does not hold the records that expire next."""
-    count = count_records(store, book)
     if window_days:  # its end is found through the index too
-        return END_OF_TIME if count and _horizon(store, book) < END_OF_TIME else None
+        return END_OF_TIME if _horizon(store, book) < END_OF_TIME else None
+    count = count_records(store, book)
     wanted = min(count - limit, RECORDS_PER_WRITE)
     if wanted <= 0 or wanted <= store.redis.zcount(book.by_time(store), 0, _horizon(store, book)):
         return None
