@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from cobuy.counting.rows import Packed
 from store.atomic import write
 from store.errors import Conflict
+from store.expiry import overdue
 from store.jobs import COUNTING, SHARDS, Shard
 from store.log import Changes
 from store.redis_store import Store
@@ -31,8 +32,8 @@ def uncounted(store: Store) -> int:
 
 
 def is_far_behind(store: Store) -> bool:
-    """Whether writers should wait, so that the log stays short."""
-    return uncounted(store) > MOST_UNCOUNTED
+    """Whether writers should wait, so that the log stays short and the ledger near its limit."""
+    return uncounted(store) + overdue(store) > MOST_UNCOUNTED
 
 
 class Counters:

@@ -18,6 +18,7 @@ from store.state import Head
 
 SPARE_SHARE = 0.1  # of a book is indexed before it is due, since moving the horizon reads it all
 END_OF_TIME = 2**53
+OVERDUE_SECONDS = 60  # so that no writer waits for an expiry that has stopped
 
 # The window ends at the newest record but a few, so that stray dates can't move it.
 STRAY_SHARE = 0.01
@@ -34,13 +35,20 @@ def expire(ledger: Ledger, limit: int, window_days: int | None) -> int:
         draft.records(book).clear()
         return len(keys)
 
-    always_kept = 1 if window_days else limit
-    books = [book for book in HISTORY if count_records(store, book) > always_kept]
+    counts = {book: count_records(store, book) for book in HISTORY}
+    if (excess := max(counts.values()) - limit) > 0:
+        store.redis.set(store.key("overdue"), excess, ex=OVERDUE_SECONDS)
+    books = [book for book in HISTORY if counts[book] > (1 if window_days else limit)]
     for book in books:
         while (horizon := _horizon_needed(store, book, limit, window_days)) is not None:
             _index_until(ledger, book, horizon)
     due = [book for book in books if _expired(store, book, limit, window_days)]
     return max((ledger.edit(partial(remove, book)) for book in due), default=0)
+
+
+def overdue(store: Store) -> int:
+    """About how many records are over the limit, if `expire` is at work on them."""
+    return int(store.redis.get(store.key("overdue")) or 0)
 
 
 def count_records(store: Store, book: Book) -> int:

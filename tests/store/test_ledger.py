@@ -7,6 +7,7 @@ import redis
 from cobuy.baskets import DAY
 from cobuy.errors import CobuyError
 from cobuy.events import MAX_ORDER_ITEMS, Forget, ItemUpdate, Purchase, Refund, Reject, Signal
+from store import counters
 from store.books import ORDERS
 from store.catalogue import read_catalogue
 from store.erasure import erase
@@ -119,6 +120,17 @@ def test_the_oldest_expire_first_while_few_are_indexed(any_store):
             pass
         ages = dict(sorted(ages.items(), key=lambda each: (-each[1], each[0]))[-1_500:])
         assert set(map(bytes.decode, any_store.redis.hkeys(ORDERS.key(any_store)))) == set(ages)
+
+
+def test_writers_wait_while_the_ledger_is_far_over_its_limit(store, monkeypatch):
+    monkeypatch.setattr(counters, "MOST_UNCOUNTED", 1_000)
+    monkeypatch.setattr(counters, "uncounted", lambda _: 0)
+    ledger = Ledger(store)
+    ledger.record([order(number) for number in range(1_600)])
+    waits = [counters.is_far_behind(store)]
+    while expire(ledger, 10, None):
+        waits.append(counters.is_far_behind(store))
+    assert waits == [False, True, True, False, False]
 
 
 def test_a_view_that_is_repeated_later_leaves_the_index(store):
