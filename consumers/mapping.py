@@ -71,8 +71,9 @@ class FieldMapping:
         payload = self.unwrap(record)
         found = {field: path.find(payload, record) for field, path in self._paths.items()}
         found["type"] = name
-        if name in (None, "purchase", "refund"):
-            found |= {"items": self._lines(found, record), "item_id": None, "quantity": None}
+        lines = self._lines(found, record) if name in (None, "purchase", "refund") else None
+        if lines is not None:
+            found |= {"items": lines, "item_id": None, "quantity": None}
         if isinstance(found["timestamp"], int) and found["timestamp"] >= _FIRST_EPOCH_MICROSECONDS:
             found["timestamp"] //= 1000  # as Debezium writes a database's timestamps
         return [{field: value for field, value in found.items() if value is not None}]

@@ -85,8 +85,10 @@ class RefundMessage(Message):
         if self.refund_id is None and self.timestamp:
             refund_id = str(parse_time(self.timestamp))
         lines = self.items
-        if lines is None and self.item_id is not None:
+        if not lines and self.item_id is not None:
             lines = [Line(self.item_id, self.quantity)]
+        if lines is None and self.quantity is not None:
+            raise Rejected(Reason.MISSING_FIELD, "item_id: missing, though a quantity is given")
         items = None if lines is None else _returned(lines)
         return [] if items == {} else [Refund(order_id, time, items, refund_id)]
 

@@ -62,6 +62,7 @@ def _track(call: Call, name: str) -> Document:
         "order_id": properties.order_id,
         "refund_id": call.message_id,
         "items": [{"id": line.item, "quantity": line.quantity} for line in products] or None,
+        # Segment names an order's items in `products` alone; an `id` beside it is something else.
         "item_id": None if TYPES[name] == "refund" else properties.item,
         "value": properties.rating,
     }

@@ -115,6 +115,8 @@ def test_refunds():
     assert decode(refund | {"items": []}) == []
     assert decode(refund | {"item_id": 7}) == [Refund("1", RECEIVED, {"7": inf})]
     assert decode(refund | {"item_id": "B", "quantity": 2}) == [Refund("1", RECEIVED, {"B": 2})]
+    with pytest.raises(Rejected, match="item_id: missing"):
+        decode(refund | {"item_id": None, "quantity": 1})
     assert decode(refund | {"timestamp": "2024-03-01T10:00Z"})[0].refund_id == str(MARCH)
     assert decode(refund | {"timestamp": MARCH, "refund_id": 9})[0].refund_id == "9"
 
