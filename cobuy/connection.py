@@ -94,6 +94,7 @@ class Address:
                 raise ValueError
         plain_url = f"redis://{login}{at}/{db}?{parts.query}"
         options = parse_url(plain_url)  # type: ignore[no-untyped-call]
+        options.pop("protocol", None)  # replies are read in the shapes of RESP2
         servers = [urlsplit(f"//{host}") for host in hosts.split(",")]
         usual_port = 26379 if master else 6379
         return cls(

@@ -42,3 +42,10 @@ def test_a_redis_that_would_lose_the_shop_at_a_restart_is_recognised(default_use
         store = Store(server.url)
         assert Head.read(store).orders == 1 or store.may_skip_its_journal()
         assert default_user == "off" or not store.may_skip_its_journal()
+
+
+def test_a_url_may_ask_for_another_protocol():
+    with RedisProcess() as server:
+        store = Store(f"{server.url}?protocol=3")
+        Ledger(store).record([Purchase("1", 0, ["a", "b"])])
+        assert Head.read(store).orders == 1
