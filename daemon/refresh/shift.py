@@ -24,7 +24,7 @@ class Shift:
         self.jobs = jobs
         self.counters = Counters(store, (COUNTING[job] for job in sorted(jobs)))
         since = min(short_of(mirror.cursor), *read_progress(store, COUNTING), key=changes_until)
-        voters = VoterCards(store, self.counters)
+        voters = VoterCards(store, self.counters, mirror.numbers)
         self._refreshers = [
             kind(store, self.counters, mirror, voters, since)
             for kind in REFRESHERS

@@ -12,6 +12,7 @@ import pytest
 from cobuy import Recommender
 from cobuy.baskets import DAY
 from cobuy.events import Forget, ItemUpdate, Purchase, Refund, Signal
+from cobuy.serving.cards import Mark, decode_customer
 from cobuy.simulation import SimulatedShop
 from daemon import policy
 from daemon.settings import Settings
@@ -76,6 +77,17 @@ def test_neighbours_follow_every_change_even_of_other_items(any_store):
             ]
             best = sorted(cosines, reverse=True)[:20]
             assert shop.key(f"similar:{item}")["scores"] == pytest.approx(best, rel=1e-3)
+
+
+def test_a_customer_s_list_follows_what_others_come_to_buy_with_their_items(store):
+    with Shop(store) as shop:
+        shop.sell(["a"], customer_id="c1")
+        shop.sell(["ab"] * 3 + ["x"] * 9, first_id=1)
+        shop.sell(["ac"] * 9 + ["x"] * 9, first_id=20)
+        card = decode_customer(store.redis.get(f"{store.keys.customer_card}c1"))
+        ids = Snapshot.take(store).item_ids
+        marks = {ids[n]: mark for n, mark in zip(card.new.items, card.new.evidence, strict=True)}
+        assert marks == {"b": Mark.DISCOVERED, "c": Mark.DISCOVERED, "x": Mark.POPULAR}
 
 
 def test_the_textbook_rules_are_published_and_their_counters_stay_live(store):
