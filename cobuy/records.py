@@ -67,12 +67,13 @@ def packed_quantities(quantities: list[float]) -> bytes:
     >>> [len(packed_quantities([1, units])) for units in (1, 2, 2.5)]
     [0, 2, 8]
     """
-    if quantities.count(1.0) == len(quantities):
+    rounded = array("f", quantities)  # first, so that packing again changes nothing
+    if rounded.count(1.0) == len(rounded):
         return b""
     try:
-        return bytes(map(_AS_BYTE.__getitem__, quantities))
+        return bytes(map(_AS_BYTE.__getitem__, rounded))
     except KeyError:
-        return array("f", quantities).tobytes()
+        return rounded.tobytes()
 
 
 def digest(text: str) -> int:

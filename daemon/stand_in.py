@@ -40,7 +40,7 @@ class StandIn(ExitStack):
         self._last_healthy = time.monotonic()
 
     def keep_pace(self) -> None:
-        """Call between writes, so that the log never grows far ahead of the counters."""
+        """Call between writes, so that they never run far ahead of counting and expiry."""
         if self._loops or pending(self._store):
             self._attend()
         while is_far_behind(self._store):

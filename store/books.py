@@ -40,15 +40,16 @@ class Book:
         yield from spread("HDEL", self.key(store), gone)
 
     def index_commands(
-        self, store: Store, head: Head, before: dict[str, Any], after: dict[str, Any]
+        self, store: Store, head: Head, before: dict[str, Any], changed: dict[str, Any]
     ) -> Iterator[Command]:
         """Keep the index by time in step with changed records. See `store.expiry`."""
         if (horizon := head.indexing.get(self.name)) is None:
             return
-        old = {key: record for key, record in after.items() if record and record.time <= horizon}
-        times = ((record.time, key) for key, record in old.items())
+        within = {key: each for key, each in changed.items() if each and each.time <= horizon}
+        times = ((record.time, key) for key, record in within.items())
+        leaving = [key for key in changed if key in before and key not in within]
         yield from spread("ZADD", self.by_time(store), list(chain.from_iterable(times)))
-        yield from spread("ZREM", self.by_time(store), [*before.keys() & after.keys() - old])
+        yield from spread("ZREM", self.by_time(store), leaving)
 
 
 ORDERS = Book("orders", msgpack.Decoder(Order), expires=True)

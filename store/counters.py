@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from cobuy.counting.rows import Packed
 from store.atomic import write
 from store.errors import Conflict
-from store.expiry import overdue
+from store.expiry import excess_records
 from store.jobs import COUNTING, SHARDS, Shard
 from store.log import Changes
 from store.redis_store import Store
@@ -33,7 +33,7 @@ def uncounted(store: Store) -> int:
 
 def is_far_behind(store: Store) -> bool:
     """Whether writers should wait, so that the log stays short and the ledger near its limit."""
-    return uncounted(store) + overdue(store) > MOST_UNCOUNTED
+    return uncounted(store) + excess_records(store) > MOST_UNCOUNTED
 
 
 class Counters:

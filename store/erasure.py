@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from msgspec.structs import replace
+
 from cobuy.orders import forgotten_key
 from store.books import FORGOTTEN, HISTORY, Book
 from store.draft import Draft
@@ -32,7 +34,7 @@ def erase(ledger: Ledger) -> bool:
 
     for book in HISTORY:
         revision.revise(book, lambda each: each.time <= forgotten_until(each.customer), _unlink)
-    revision.conclude(lambda _: {"erased": asked})
+    revision.conclude(lambda head: replace(head, erased=min(asked, head.forgets)))
     return True
 
 

@@ -16,9 +16,9 @@ from store.redis_store import SCAN_PAGE, Store
 from store.revision import Revision
 from store.state import Head
 
-SPARE_SHARE = 0.1  # of a book is indexed before it is due, since moving the horizon reads it all
+INDEXED_SHARE = 0.2  # moving the horizon reads the whole book, so it moves this far at once
 END_OF_TIME = 2**53
-OVERDUE_SECONDS = 60  # so that no writer waits for an expiry that has stopped
+EXCESS_SECONDS = 30  # writers stop waiting if expiry removes nothing for this long
 
 # The window ends at the newest record but a few, so that stray dates can't move it.
 STRAY_SHARE = 0.01
@@ -26,7 +26,10 @@ MOST_STRAYS = 100
 
 
 def expire(ledger: Ledger, limit: int, window_days: int | None) -> int:
-    """Remove up to `RECORDS_PER_WRITE` old records from each book. Returns the most from any."""
+    """Remove up to `RECORDS_PER_WRITE` old records from each book. Returns the most from any.
+
+    Now and then this takes seconds, to extend the index first.
+    """
     store = ledger.store
 
     def remove(book: Book, draft: Draft) -> int:
@@ -36,19 +39,21 @@ def expire(ledger: Ledger, limit: int, window_days: int | None) -> int:
         return len(keys)
 
     counts = {book: count_records(store, book) for book in HISTORY}
-    if (excess := max(counts.values()) - limit) > 0:
-        store.redis.set(store.key("overdue"), excess, ex=OVERDUE_SECONDS)
-    books = [book for book in HISTORY if counts[book] > (1 if window_days else limit)]
+    books = [book for book in HISTORY if counts[book] > limit or (counts[book] and window_days)]
     for book in books:
         while (horizon := _horizon_needed(store, book, limit, window_days)) is not None:
             _index_until(ledger, book, horizon)
     due = [book for book in books if _expired(store, book, limit, window_days)]
-    return max((ledger.edit(partial(remove, book)) for book in due), default=0)
+    removed = max((ledger.edit(partial(remove, book)) for book in due), default=0)
+    if removed:
+        left = max(max(counts.values()) - limit - removed, 0)
+        store.redis.set(store.key("excess"), left, ex=EXCESS_SECONDS)
+    return removed
 
 
-def overdue(store: Store) -> int:
-    """About how many records are over the limit, if `expire` is at work on them."""
-    return int(store.redis.get(store.key("overdue")) or 0)
+def excess_records(store: Store) -> int:
+    """About how many are over the limit, while `expire` is at work on them."""
+    return int(store.redis.get(store.key("excess")) or 0)
 
 
 def count_records(store: Store, book: Book) -> int:
@@ -82,10 +87,15 @@ def _horizon_needed(store: Store, book: Book, limit: int, window_days: int | Non
     wanted = min(count - limit, RECORDS_PER_WRITE)
     if wanted <= 0 or wanted <= store.redis.zcount(book.by_time(store), 0, _horizon(store, book)):
         return None
-    sample = store.redis.hrandfield(book.key(store), SCAN_PAGE, withvalues=True)[1::2]
-    times = sorted(book.decoder.decode(record).time for record in sample)
-    share = (count - limit) / count + SPARE_SHARE
+    times = _sample_times(store, book)
+    share = max(INDEXED_SHARE, 2 * wanted / count)  # twice, as the sample is not exact
     return max(times[: int(share * len(times)) + 1], default=None)
+
+
+def _sample_times(store: Store, book: Book) -> list[int]:
+    """The times of some random records, oldest first."""
+    keys_and_records = store.redis.hrandfield(book.key(store), SCAN_PAGE, withvalues=True)
+    return sorted(book.decoder.decode(record).time for record in keys_and_records[1::2])
 
 
 def _index_until(ledger: Ledger, book: Book, horizon: int) -> None:
@@ -101,6 +111,10 @@ def _index_until(ledger: Ledger, book: Book, horizon: int) -> None:
     def index(book: Book, draft: Draft) -> None:
         draft.commands += book.index_commands(store, draft.head, {}, draft.records(book))
 
+    def completed(head: Head) -> Head:
+        is_announced = head.indexing.get(book.name, -1) >= horizon  # unless Redis was flushed
+        return replace(head, indexed=moved(head.indexed)) if is_announced else head
+
     ledger.edit(announce)
     revision.revise(book, lambda record: record.time <= horizon, index)
-    revision.conclude(lambda head: {"indexed": moved(head.indexed)})
+    revision.conclude(completed)

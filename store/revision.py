@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
-
 from cobuy.batches import batched
 from store.books import Book
 from store.draft import Draft
@@ -16,7 +14,7 @@ Change = Callable[[Book, Draft], None]
 
 
 class Revision:
-    """Writers must already treat new records as `revise` treats those that it finds."""
+    """One pass over the stored records. Writers must already give new ones the same treatment."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
@@ -34,14 +32,14 @@ class Revision:
         for keys in batched(due, RECORDS_PER_WRITE):
             self._ledger.edit(partial(_load_and, change, book, keys))
 
-    def conclude(self, marks: Callable[[Head], dict[str, object]]) -> None:
-        """Mark the work as done in the head, unless a failover may have lost some of it."""
+    def conclude(self, completed: Callable[[Head], Head]) -> None:
+        """Note in the head that the work is done, unless a failover may have lost some of it."""
 
-        def mark(draft: Draft) -> None:
+        def note(draft: Draft) -> None:
             if self._store.run_ids() == self._servers:
-                draft.head = replace(draft.head, **marks(draft.head))
+                draft.head = completed(draft.head)
 
-        self._ledger.edit(mark)
+        self._ledger.edit(note)
 
 
 def _load_and(change: Change, book: Book, keys: Sequence[str], draft: Draft) -> None:

@@ -1,4 +1,4 @@
-"""Holds bulk senders back while the counters are far behind, as Kafka and `cobuy import` are."""
+"""Holds bulk senders back while counting or expiry is far behind, like Kafka and `import`."""
 
 import asyncio
 import time
@@ -21,6 +21,6 @@ async def keep_pace(store: Store, body: bytes) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while len(body) > SMALL_BYTES and await run_in_threadpool(is_far_behind, store):
         if time.monotonic() > deadline:
-            problem = "counting is far behind, so nothing was stored; send this again later"
+            problem = "the daemon is far behind, so nothing was stored; send this again later"
             raise HTTPException(503, problem, {"Retry-After": str(RETRY_SECONDS)})
         await asyncio.sleep(POLL_SECONDS)

@@ -115,7 +115,7 @@ def test_the_oldest_expire_first_while_few_are_indexed(any_store):
         arrived = {str(picks.randrange(4_000)): picks.randrange(300) for _ in range(300)}
         ledger.record([order(number, age) for number, age in arrived.items()])
         ages |= {number: max(age, ages.get(number, 0)) for number, age in arrived.items()}
-        assert any_store.redis.zcard(ORDERS.by_time(any_store)) <= 600 * (len(ages) > 1_500)
+        assert any_store.redis.zcard(ORDERS.by_time(any_store)) <= 900 * (len(ages) > 1_500)
         while expire(ledger, 1_500, None):
             pass
         ages = dict(sorted(ages.items(), key=lambda each: (-each[1], each[0]))[-1_500:])
@@ -130,7 +130,7 @@ def test_writers_wait_while_the_ledger_is_far_over_its_limit(store, monkeypatch)
     waits = [counters.is_far_behind(store)]
     while expire(ledger, 10, None):
         waits.append(counters.is_far_behind(store))
-    assert waits == [False, True, True, False, False]
+    assert waits == [False, True, False, False, False]
 
 
 def test_a_view_that_is_repeated_later_leaves_the_index(store):
@@ -141,6 +141,16 @@ def test_a_view_that_is_repeated_later_leaves_the_index(store):
     ledger.record([Signal("c", item, NOW + 9, 1) for item in ("a", "tie", "other tie")])
     expire(ledger, 3, None)
     assert Snapshot.take(store).history.feedback.times.tolist() == [NOW + 9] * 3
+
+
+def test_expiry_goes_on_after_a_flush_while_it_was_indexing(store, monkeypatch):
+    ledger, orders = Ledger(store), [order(day, days_ago=day) for day in range(20)]
+    ledger.record(orders)
+    with monkeypatch.context() as patch:
+        patch.setattr(Revision, "revise", lambda *_: (store.delete_everything(), patch.undo()))
+        expire(ledger, 1_000, window_days=10)
+    ledger.record(orders)
+    assert expire(ledger, 1_000, window_days=10) == 8
 
 
 def test_an_erasure_that_a_restart_undid_is_done_again(monkeypatch):
@@ -163,7 +173,7 @@ def test_an_erasure_that_a_restart_undid_is_done_again(monkeypatch):
         assert "ann-7" not in repr(Snapshot.take(store).records)
 
 
-@pytest.mark.parametrize("units", [2, 255, 256, 2.5, 0.25])
+@pytest.mark.parametrize("units", [2, 255, 256, 2.5, 0.25, 3.0000000001])
 def test_any_quantity_is_kept_until_all_of_it_is_refunded(store, units):
     ledger, bought = Ledger(store), Purchase("1", NOW, ["a", "b"], [units, 1.0])
     assert ledger.record([bought, bought]).repeated == {Purchase: 1}
