@@ -66,7 +66,7 @@ class StandIn(ExitStack):
     def await_trim(self) -> bool:
         """Wait until the log drops what is stored now. A slow reader of the ledger can delay it."""
         goal, deadline = Head.read(self._store).cursor, time.monotonic() + TRIM_WAIT_SECONDS
-        while self._store.redis.xrange(Log(self._store).key, max=goal, count=1):
+        while not Log(self._store).is_trimmed_through(goal):
             if time.monotonic() > deadline:
                 return False
             self._pause()

@@ -63,15 +63,14 @@ def count_records(store: Store, book: Book) -> int:
 
 def _expired(store: Store, book: Book, limit: int, window_days: int | None) -> list[str]:
     by_time, count = book.by_time(store), count_records(store, book)
-    excess = count - limit
-    if window_days and count > 1 and _horizon(store, book) == END_OF_TIME:
+    excess, horizon = count - limit, _horizon(store, book)
+    if window_days and count > 1 and horizon == END_OF_TIME:
         strays = min(max(int(count * STRAY_SHARE), 1), MOST_STRAYS)
         for _, end in store.redis.zrevrange(by_time, strays, strays, withscores=True):
             excess = max(excess, store.redis.zcount(by_time, 0, f"({end - window_days * DAY}"))
     if excess <= 0:
         return []
-    wanted = min(excess, RECORDS_PER_WRITE)
-    oldest = store.redis.zrangebyscore(by_time, 0, _horizon(store, book), 0, wanted)
+    oldest = store.redis.zrangebyscore(by_time, 0, horizon, 0, min(excess, RECORDS_PER_WRITE))
     return [key.decode() for key in oldest]
 
 

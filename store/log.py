@@ -148,6 +148,9 @@ class Log:
             return Head.decode(head).cursor == cursor
         return _ENTRY.decode(found[0][1][b"entry"]).previous == cursor
 
+    def is_trimmed_through(self, cursor: Cursor) -> bool:
+        return not self._store.redis.xrange(self.key, max=cursor, count=1)
+
     def between(self, start: Cursor, end: Cursor) -> Iterator[Changes]:
         while start != end:
             changes = self.read(start, end)

@@ -1,6 +1,6 @@
 """Commands that look after a shop: `forget`, `verify`, `rebuild`, `backup` and `restore`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def verify(settings: Settings, as_json: bool) -> None:
     from store.verification import verify
 
     findings = []
-    with _open_used_shop(settings, note) as store, progress("Recounting") as advance:
+    with _open_used_shop(settings, only_warn=True) as store, progress("Recounting") as advance:
         for finding in verify(store):
             findings.append(finding)
             advance(len(findings), len(COUNTING))
@@ -75,7 +75,7 @@ def rebuild(settings: Settings) -> None:
     """Redo counters, rules and lists from the ledger. The old lists serve until replaced."""
     from daemon.stand_in import await_lists
 
-    with _open_used_shop(settings, note) as store:
+    with _open_used_shop(settings, only_warn=True) as store:
         Ledger(store).notify(Notice.REBUILD)
         await_lists(store, settings)
     click.echo("Rebuilt.")
@@ -107,17 +107,14 @@ def restore(settings: Settings, file: Path) -> None:
     click.echo(f"Restored {records:,} records.")
 
 
-def _refuse(problem: str) -> None:
-    raise CobuyError(problem)
-
-
 @contextmanager
-def _open_used_shop(
-    settings: Settings, if_empty: Callable[[str], None] = _refuse
-) -> Iterator[Store]:
+def _open_used_shop(settings: Settings, *, only_warn: bool = False) -> Iterator[Store]:
     """An empty shop is nearly always the wrong one, and a silent success there would mislead."""
     with open_shop(settings) as store:
         if Head.read(store).cursor == START:
             place = f"the shop {settings.prefix!r} at {store.address}"
-            if_empty(f"{place} is empty; check --redis and --prefix")
+            problem = f"{place} is empty; check --redis and --prefix"
+            if not only_warn:
+                raise CobuyError(problem)
+            note(problem)
         yield store
